@@ -1,0 +1,59 @@
+"""The entry point of `kg`. What a verb needs is imported only when it runs, so that the command starts quickly."""
+
+import io
+import os
+import sys
+from argparse import Namespace
+
+from kg.errors import KgError
+
+from . import parser
+
+REFUSED, UNAVAILABLE, INTERRUPTED, PIPE_CLOSED = 1, 3, 130, 141
+
+
+def _run(arguments: Namespace) -> int:
+    if arguments.verb == "serve":
+        from .serve import serve
+
+        serve(arguments)
+        return 0
+
+    from . import output, verbs
+    from .connection import Connection
+
+    connection = Connection(arguments)
+    if arguments.verb == "import":
+        from . import importing
+
+        return importing.run(connection, arguments, verbs.write_fields(arguments))
+    reply, show = getattr(verbs, arguments.verb)(connection, arguments)
+    (output.as_json if arguments.json else show)(reply)
+    sys.stdout.flush()
+    return 0
+
+
+def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = parser.build().parse_args()
+    try:
+        return _run(arguments)
+    except BrokenPipeError:
+        # Python would complain again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except KeyboardInterrupt:
+        return 0 if arguments.verb == "serve" else INTERRUPTED
+    except (KgError, OSError, UnicodeError) as failure:
+        from . import output
+
+        error = failure if isinstance(failure, KgError) else KgError(str(failure), code="local_error")
+        if arguments.json:
+            output.as_json(error.extra.get("problem") or {"code": error.code, "detail": error.detail})
+        output.note(f"kg: {error.detail}")
+        return UNAVAILABLE if error is failure and error.status >= 500 else REFUSED
+
+
+if __name__ == "__main__":
+    sys.exit(main())

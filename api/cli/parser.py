@@ -1,0 +1,139 @@
+"""The command's verbs and flags."""
+
+import os
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from typing import Any
+
+from kg import __version__
+
+_EPILOGUE = """\
+A time is a year (2021), a month (2021-03), a day (2021-03-14) or an ISO 8601 time.
+The server is the one at KG_URL, called with KG_KEY; or else the data folder's, which is started if need be.
+
+exit codes: 0 done, 1 refused (bad input, not found, not allowed), 2 bad usage, 3 no server or store"""
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError("must be a whole number, 1 or more")
+    return int(text)
+
+
+def _group(*flags: tuple[tuple[str, ...], dict[str, Any]]) -> ArgumentParser:
+    group = ArgumentParser(add_help=False)
+    for names, options in flags:
+        group.add_argument(*names, **options)
+    return group
+
+
+def _flag(*names: str, **options: Any) -> tuple[tuple[str, ...], dict[str, Any]]:
+    return names, options
+
+
+def _common(**default: Any) -> ArgumentParser:
+    return _group(
+        _flag("--data", metavar="DIR", help="the data folder (KG_DATA)", **default),
+        _flag("--space", help="the space (KG_SPACE, or else 'default')", **default),
+        _flag("--json", action="store_true", help="print the reply as JSON", **default),
+    )
+
+
+def build() -> ArgumentParser:
+    # The common flags may come before the verb or after it.
+    common = _common(default=SUPPRESS)
+    writes = _group(_flag("--reason", help="why, for the record"), _flag("--actor", help="who is writing (KG_ACTOR)"))
+    times = _group(
+        _flag("--valid-at", "--at", metavar="TIME", help="what was true then (default: now)"),
+        _flag("--known-at", metavar="TIME", help="as it was known then (default: now)"),
+    )
+    filters = _group(
+        _flag("subject", nargs="?", default=SUPPRESS, help="an entity's name, alias, key or id"),
+        _flag("predicate", nargs="?", default=SUPPRESS),
+        _flag("--subject", default=SUPPRESS, help=SUPPRESS),
+        _flag("--predicate", default=SUPPRESS, help="for a predicate with no subject"),
+        _flag("--object"),
+        _flag("--memories", action="store_true", help="memories instead of knowledge"),
+        _flag("--topic", help="the memories on this topic"),
+        _flag("--kind"),
+        _flag("--tag"),
+        _flag("--limit", type=_positive, default=1000, help="the most to show (default: 1000)"),
+    )
+    parser = ArgumentParser(
+        "kg",
+        description="Erstwhile: what was true then, what was known then, and why.",
+        epilog=_EPILOGUE,
+        formatter_class=RawDescriptionHelpFormatter,
+        parents=[_common()],
+    )
+    parser.add_argument("--version", action="version", version=f"erstwhile {__version__}")
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
+
+    def verb(name: str, summary: str, *parents: ArgumentParser, under: Any = verbs) -> ArgumentParser:
+        made: ArgumentParser = under.add_parser(name, help=summary, description=summary, parents=[*parents, common])
+        return made
+
+    serve = verb("serve", "serve the REST API, on the embedded store or on KG_NEO4J_URI")
+    serve.add_argument(
+        "--port", type=int, default=os.environ.get("KG_PORT") or "8642", help="0 takes any free one (KG_PORT)"
+    )
+    serve.add_argument("--host", default=os.environ.get("KG_HOST") or "127.0.0.1", help="loopback by default (KG_HOST)")
+    serve.add_argument("--demo", action="store_true", help="make the space 'demo', with invented facts")
+    serve.add_argument("--idle-exit", type=float, metavar="SECONDS", help="stop after this long with no request")
+
+    importing = verb("import", "load claims from CSV, TSV or JSON Lines; run again, it resumes", writes)
+    importing.add_argument("file", help="with the columns subject, predicate, object or value, valid_from, valid_to")
+    importing.add_argument("--skip-invalid", action="store_true", help="load the valid rows even if others are not")
+
+    add = verb("add", "record a fact or a memory", writes)
+    add.add_argument("words", nargs="+", metavar="WORDS", help='SUBJECT PREDICATE [OBJECT], or "the text of a memory"')
+    add.add_argument("--value", help="a literal instead of an object: JSON, or else text")
+    add.add_argument("--from", "--valid-from", dest="valid_from", metavar="TIME")
+    add.add_argument(
+        "--to", "--valid-to", dest="valid_to", metavar="TIME", help="the first instant at which it did not hold"
+    )
+    add.add_argument("--mode", choices=("observe", "end", "correct", "void"))
+    add.add_argument("--cardinality", choices=("one", "many"), help="also declare the predicate")
+    add.add_argument("--topic", help="a newer memory on a topic closes the older")
+    add.add_argument("--kind")
+    add.add_argument("--confidence", type=float)
+    add.add_argument("--tag", dest="tags", action="append", metavar="TAG")
+    add.add_argument("--source", dest="sources", action="append", metavar="ID")
+    add.add_argument("--supersedes", action="append", metavar="ID")
+
+    verb("show", "show an entity's profile, or any item", times).add_argument("what", help="an id, or an entity's name")
+    verb("retract", "withdraw claims; what they closed reopens", writes).add_argument("ids", nargs="+", metavar="ID")
+    declare = verb("declare", "say whether a predicate has one value at a time, or many", writes)
+    declare.add_argument("predicate")
+    declare.add_argument("cardinality", choices=("one", "many"))
+
+    verb("asof", "what was true at one time, as known at another", filters, times)
+    verb("timeline", "what was true over all time", filters, times)
+    verb("history", "every version that was ever believed", filters, times)
+    diff = verb("diff", "what differs between two points, and whether the world or the record changed", filters, times)
+    diff.add_argument("--from-valid-at", metavar="TIME")
+    diff.add_argument("--from-known-at", metavar="TIME")
+    lineage = verb("lineage", "why something is believed, as a tree", times)
+    lineage.add_argument("what", help="an id, or a subject")
+    lineage.add_argument("predicate", nargs="?", help="with a subject: the fact that held at --valid-at")
+    lineage.add_argument("--derived", action="store_true", help="what rests on it, instead of what it rests on")
+    lineage.add_argument("--depth", type=_positive)
+
+    spaces = verb("spaces", "list or create spaces").add_subparsers(dest="action")
+    verb("list", "list spaces", under=spaces)
+    new_space = verb("create", "create a space, or change its time zone", under=spaces)
+    new_space.add_argument("name")
+    new_space.add_argument("--time-zone", help="such as Europe/Oslo (default: UTC)")
+
+    keys = verb("keys", "list, create, rotate or revoke keys").add_subparsers(dest="action")
+    verb("list", "list keys", under=keys)
+    new_key = verb("create", "create a key for the space", under=keys)
+    new_key.add_argument("--role", required=True, choices=("reader", "writer", "reviewer", "admin"))
+    new_key.add_argument("--also", action="append", default=[], metavar="SPACE", help="another space that it is for")
+    new_key.add_argument("--all-spaces", action="store_true")
+    new_key.add_argument("--name")
+    new_key.add_argument("--expires-at", metavar="TIME")
+    rotate = verb("rotate", "give a key a new secret", under=keys)
+    rotate.add_argument("id")
+    rotate.add_argument("--grace-seconds", type=int, help="how long the old secret goes on working")
+    verb("revoke", "stop a key from working", under=keys).add_argument("id")
+    return parser

@@ -1,0 +1,109 @@
+"""`kg serve`."""
+
+import gc
+import os
+import shlex
+import signal
+import socket
+import sys
+import time
+from argparse import Namespace
+
+import uvicorn
+
+from kg import __version__, demo
+from kg.engine import Engine
+from kg.errors import Unavailable
+from kg.settings import Settings
+
+from ..rest.app import create_app
+from .folder import DataFolder, Running
+
+
+class _Server(uvicorn.Server):
+    """Can stop by itself when nobody has called for a while."""
+
+    def __init__(self, config: uvicorn.Config, idle_seconds: float | None) -> None:
+        super().__init__(config)
+        self._idle_seconds = idle_seconds
+        self._requests, self._busy_at = 0, time.monotonic()
+
+    async def on_tick(self, counter: int) -> bool:
+        if self.server_state.tasks or self.server_state.total_requests != self._requests:
+            self._requests, self._busy_at = self.server_state.total_requests, time.monotonic()
+        idle = self._idle_seconds is not None and time.monotonic() - self._busy_at > self._idle_seconds
+        return await super().on_tick(counter) or idle
+
+
+def serve(arguments: Namespace) -> None:
+    folder = DataFolder(arguments.data)
+    folder.create()
+    settings = Settings.from_environment(folder.path)
+    owns_folder = _take_over(folder, arguments.idle_exit is not None)
+    if not owns_folder and not settings.neo4j_uri:
+        running = folder.running()
+        raise Unavailable(f"{folder.path} is served already" + (f", at {running.url}" if running else ""))
+    # Uvicorn sends the signal that stopped it on to the handler that it found. Ours lets the store close first.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    listener = _bind(arguments.host, arguments.port)
+    engine = Engine(settings.open_store())
+    try:
+        if arguments.demo:
+            demo.create(engine)
+        app = create_app(engine, folder.admin_key())
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, lifespan="off", ws="none", server_header=False
+        )
+        host, port = listener.getsockname()[:2]
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        listener.listen(config.backlog)
+        if owns_folder:
+            folder.announce(Running(url, os.getpid(), arguments.idle_exit is not None))
+        print(_welcome(arguments, folder, url, engine.store.name, owns_folder), flush=True)
+        # A large write makes many objects that all live to its end, so frequent collections would find nothing.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 20)
+        _Server(config, arguments.idle_exit).run([listener])
+    finally:
+        if owns_folder:
+            folder.withdraw()
+        engine.close()
+
+
+def _take_over(folder: DataFolder, on_demand: bool) -> bool:
+    running = folder.running()
+    if running and running.on_demand and not on_demand:
+        os.kill(running.pid, signal.SIGTERM)
+        return folder.claim(wait=60)
+    # A command that is only asking whether the folder is served holds the lock for a moment.
+    return folder.claim(wait=0 if running else 2)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    """Before the store opens, so that a port in use is reported at once."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        raise Unavailable(f"cannot listen on {host}:{port} ({error}); choose another with --port") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _welcome(arguments: Namespace, folder: DataFolder, url: str, store: str, owns_folder: bool) -> str:
+    key = "$KG_ADMIN_KEY" if os.environ.get("KG_ADMIN_KEY") else f"$(cat {shlex.quote(str(folder.key_file))})"
+    lines = [
+        f"Erstwhile {__version__} is serving {url} on the {store} store.",
+        f"  API page   {url}/docs",
+        f"  Data       {folder.path}",
+        f'  Admin key  curl -H "Authorization: Bearer {key}" {url}/v1/spaces',
+    ]
+    if arguments.demo:
+        command = shlex.quote(sys.argv[0])
+        if not owns_folder:
+            command = f'KG_URL={url} KG_KEY="{key}" {command}'
+        where = f" --data {shlex.quote(arguments.data)}" if arguments.data and owns_folder else ""
+        lines += ["", "Try these in another terminal; the command finds the server and its key by itself."]
+        for question, words in demo.QUESTIONS:
+            lines += [f"  # {question}", f"  {command} {words} --space {demo.SPACE}{where}"]
+    return "\n".join(lines)

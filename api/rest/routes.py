@@ -1,0 +1,84 @@
+"""Serves one operation over HTTP: who is calling, then what they sent, then the reply."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from pydantic_core import from_json
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+
+from kg import keys
+from kg.engine import ADMIN, Call, Caller, Engine
+from kg.errors import Invalid, TooLarge, Unauthenticated
+from kg.operations import Operation
+
+MOST_BODY_BYTES = 32 * 2**20
+IDEMPOTENCY_HEADER = "Idempotency-Key"
+
+
+def takes_body(operation: Operation) -> bool:
+    return operation.method in ("POST", "PUT")
+
+
+def endpoint(operation: Operation, engine: Engine, admin_key: str) -> Callable[[Request], Awaitable[Response]]:
+    async def serve(request: Request) -> Response:
+        in_path = dict(request.path_params)
+        call = Call(engine, await _caller(request, engine, admin_key), in_path.pop("space", ""))
+        operation.authorise(call)
+        body = await _body(request) if takes_body(operation) else None
+
+        def answer() -> bytes:
+            reply = operation(call, _fields(request, in_path, body))
+            return reply.__pydantic_serializer__.to_json(reply, by_alias=True)
+
+        return Response(await run_in_threadpool(answer), media_type="application/json")
+
+    return serve
+
+
+async def _caller(request: Request, engine: Engine, admin_key: str) -> Caller:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not (secret := secret.strip()):
+        raise Unauthenticated("send a key in the header `Authorization: Bearer <key>`")
+    if keys.is_admin_secret(secret, admin_key):
+        return ADMIN
+    return await run_in_threadpool(keys.authenticate, engine, secret)
+
+
+async def _body(request: Request) -> bytearray:
+    too_large = TooLarge(f"a request's body may hold up to {MOST_BODY_BYTES // 2**20} MiB; send it in parts")
+    if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MOST_BODY_BYTES:
+            raise too_large
+    return body
+
+
+def _fields(request: Request, in_path: dict[str, str], body: bytearray | None) -> dict[str, Any]:
+    others = [*request.query_params.multi_items(), *in_path.items()]
+    fields: dict[str, Any] = {}
+    if body is not None:
+        if request.query_params:
+            raise Invalid(others[0][0], "this route takes no query parameters; its fields go in the JSON body")
+        fields = _json_object(body)
+        if (key := request.headers.get(IDEMPOTENCY_HEADER)) and "space" in request.path_params:
+            others.append(("idempotency_key", key))
+    for name, value in others:
+        if fields.setdefault(name, value) != value:
+            raise Invalid(name, "is given twice, with different values")
+    return fields
+
+
+def _json_object(body: bytearray) -> dict[str, Any]:
+    try:
+        # Windows tools put a byte-order mark before the JSON that they save.
+        parsed = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise Invalid("body", f"is not JSON in UTF-8: {error}", code="malformed_json") from None
+    if not isinstance(parsed, dict):
+        raise Invalid("body", "must be a JSON object")
+    return parsed

@@ -1,0 +1,1 @@
+"""Every query, one a file. Installed as `kg_cypher`."""

@@ -1,0 +1,2 @@
+CREATE (k:ApiKey)
+SET k = $key

@@ -1,0 +1,3 @@
+MATCH (k:ApiKey {id: $id})
+SET k += $changes
+RETURN properties(k) AS node

@@ -1,0 +1,2 @@
+MATCH (n:Change {idempotency: $idempotency})
+RETURN properties(n) AS node

@@ -1,0 +1,4 @@
+MATCH (n:Change)
+WHERE n.uid > $after AND n.uid < $before AND n.recorded_at <= $known_at
+RETURN properties(n) AS node
+ORDER BY n.uid LIMIT $limit

@@ -1,0 +1,3 @@
+UNWIND $uids AS uid
+MATCH (e:Entity {uid: uid})
+RETURN e {.id, .first_name, .recorded_from, .states} AS node

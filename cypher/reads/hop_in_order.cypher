@@ -1,0 +1,3 @@
+@hop
+WITH near, v ORDER BY v.id LIMIT $limit
+@hop_result

@@ -1,0 +1,3 @@
+@item
+WITH item AS v
+RETURN @version

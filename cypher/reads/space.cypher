@@ -1,0 +1,2 @@
+MATCH (s:Space {name: $space})
+RETURN properties(s) AS node

@@ -1,0 +1,2 @@
+MATCH (f:StoreFormat {name: "erstwhile"})
+RETURN f.version AS version

@@ -1,0 +1,4 @@
+MATCH (s:Space {name: $space})
+SET s += $head
+CREATE (c:Change)
+SET c = $change

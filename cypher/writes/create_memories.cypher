@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+CREATE (n:Memory)
+SET n = row

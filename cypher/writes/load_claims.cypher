@@ -1,0 +1,3 @@
+UNWIND $uids AS uid
+MATCH (c:Claim {uid: uid})
+RETURN @claim

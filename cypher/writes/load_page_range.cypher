@@ -1,0 +1,3 @@
+MATCH (c:Claim)
+WHERE c.page > $after AND c.page < $before
+RETURN @claim

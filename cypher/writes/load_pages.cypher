@@ -1,0 +1,3 @@
+UNWIND $pages AS page
+MATCH (c:Claim {page: page})
+RETURN @claim

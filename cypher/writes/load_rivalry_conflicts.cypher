@@ -1,0 +1,3 @@
+UNWIND $rivalries AS rivalry
+MATCH (n:Conflict {rivalry: rivalry})
+RETURN properties(n) AS node

@@ -1,0 +1,4 @@
+@item
+WITH item AS v
+RETURN @version,
+  [(v)-[r:SUPPORTED_BY|CLOSED_BY|MENTIONS]->(n) WHERE r.recorded_to IS NULL | [type(r), n.id]] AS links

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (n:Entity {uid: row.uid})
+SET n += row.changes

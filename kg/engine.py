@@ -1,0 +1,101 @@
+"""One store, what this process remembers about its spaces, and who is calling."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from kg import instants
+from kg.errors import Forbidden, NotFound
+from kg.mentions import NameSpotter
+from kg.predicates import Declarations
+from kg.records import Head
+from kg.stores.base import Row, Run, Store
+from kg.stores.migrations import migrate
+
+Role = Literal["reader", "writer", "reviewer", "admin"]
+ROLES: tuple[Role, ...] = ("reader", "writer", "reviewer", "admin")
+_REMEMBERED_SPACES = 256
+
+
+class SpaceMemo:
+    """Copies of append-only parts of a space. Dropping one costs only the time to read it again."""
+
+    def __init__(self, space: str) -> None:
+        self.declarations = Declarations(space)
+        self.names = NameSpotter(space)
+        # The last change that this process knows to be wholly visible.
+        self.settled_seq = 0
+
+
+class Engine:
+    def __init__(self, store: Store, clock: Callable[[], int] = instants.now) -> None:
+        self.store, self.clock = store, clock
+        self._memos: OrderedDict[str, SpaceMemo] = OrderedDict()
+        self._memos_lock = threading.Lock()
+        try:
+            migrate(store)
+        except BaseException:
+            store.close()
+            raise
+
+    def memo(self, head: Head) -> SpaceMemo:
+        with self._memos_lock:
+            memo = self._memos[head.birth] = self._memos.get(head.birth) or SpaceMemo(head.name)
+            self._memos.move_to_end(head.birth)
+            if len(self._memos) > _REMEMBERED_SPACES:
+                self._memos.popitem(last=False)
+            return memo
+
+    def head(self, space: str) -> Head:
+        """The space as of its last change, all of which is visible by the time this returns."""
+        head = _head(self.store.read("reads/space", space=space), space)
+        memo = self.memo(head)
+        if head.seq > memo.settled_seq:
+            # A commit's counter can show before the rest of it. Its writer holds the lock until all of it does.
+            head = self.store.write(lambda run: lock(run, space))
+            memo.settled_seq = max(memo.settled_seq, head.seq)
+        return head
+
+    def close(self) -> None:
+        self.store.close()
+
+
+def lock(run: Run, space: str) -> Head:
+    """Wait for the space's other writers, and keep them waiting until this transaction ends."""
+    return _head(run("writes/lock_space", space=space), space)
+
+
+def _head(rows: list[Row], space: str) -> Head:
+    if not rows:
+        raise NotFound(f"there is no space {space!r}; create it with PUT /v1/spaces/{space}", code="space_not_found")
+    return Head.from_row(rows[0]["node"])
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    key_id: str
+    role: Role
+    spaces: tuple[str, ...] | None = None  # None is every space.
+
+    def reaches(self, space: str) -> bool:
+        return self.spaces is None or space in self.spaces
+
+    def require(self, role: Role, space: str | None = None) -> None:
+        if space is not None and not self.reaches(space):
+            raise Forbidden(f"this key is not for the space {space!r}")
+        if ROLES.index(self.role) < ROLES.index(role):
+            raise Forbidden(f"this needs the role {role}; this key has the role {self.role}")
+
+
+ADMIN = Caller("admin", "admin")
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """The setting of one operation. `space` is empty for those that belong to no space."""
+
+    engine: Engine
+    caller: Caller
+    space: str = ""

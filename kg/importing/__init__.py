@@ -1,0 +1,1 @@
+"""Readers that turn files into claims. They never touch a store."""

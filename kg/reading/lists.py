@@ -1,0 +1,138 @@
+"""Lists of entities, events, predicates, conflicts and changes, and an entity's profile."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import Any
+
+from kg import ids, instants, slots
+from kg.engine import Call
+from kg.reading import present, versions
+from kg.reading.snapshot import Snapshot, scan
+from kg.records import Entity
+from kg.schemas import reads, replies
+from kg.stores.base import Row
+
+EntityPage = replies.Page[replies.Entity]
+EventPage = replies.Page[replies.Event]
+PredicatePage = replies.Page[replies.Predicate]
+ConflictPage = replies.Page[replies.Conflict]
+ChangePage = replies.Page[replies.Change]
+
+
+def _nodes(
+    snapshot: Snapshot, query: str, key: str, limit: int, first: str = "", **more: Any
+) -> Iterator[tuple[str, Row]]:
+    """The space's nodes from the cursor on, in order of a key."""
+    bounds = slots.under(snapshot.space)
+    parameters = {"before": bounds["before"], "known_at": snapshot.known_at, **more}
+    start = max(bounds["after"], first, snapshot.position)
+    for row in scan(
+        lambda after, count: snapshot.run(query, after=after, limit=count, **parameters), key, start, limit
+    ):
+        yield row["node"][key], row["node"]
+
+
+def find_entities(call: Call, request: reads.FindEntities) -> EntityPage:
+    """List the entities that existed at `valid_at`. One that is merged into another is left out."""
+    snapshot = Snapshot(call, request)
+    directory, known_at = snapshot.directory, snapshot.known_at
+    found: Iterable[tuple[str, Entity]]
+    if request.name is None:
+        found = ((uid, Entity.from_row(node)) for uid, node in _nodes(snapshot, "reads/entities", "uid", request.limit))
+    else:
+        namesakes = map(directory.root, directory.named(request.name))
+        found = ((entity.id, entity) for entity in namesakes if entity.id > snapshot.position)
+    entities, cursor = snapshot.page(
+        (
+            (position, entity)
+            for position, entity in found
+            if entity.root_id(known_at) == entity.id
+            and entity.exists(snapshot.valid_at, known_at)
+            and request.kind in (None, entity.state(known_at).get("kind"))
+        ),
+        request.limit,
+    )
+    items = [present.entity(entity, directory, snapshot.valid_at) for entity in entities]
+    return EntityPage(items=items, next=cursor, **snapshot.times())
+
+
+def _events_in(snapshot: Snapshot, request: reads.FindEvents) -> EventPage:
+    query, uids = "reads/events", None
+    if request.entity is not None:
+        entity = snapshot.entity(request.entity, "entity")
+        query, uids = "reads/events_mentioning", snapshot.uids(entity.member_ids(snapshot.known_at) if entity else [])
+    found = _nodes(
+        snapshot, query, "key", request.limit, uids=uids, session=request.session, valid_at=snapshot.valid_at
+    )
+    nodes, cursor = snapshot.page(found, request.limit)
+    return EventPage(items=[present.event(node, snapshot.known_at) for node in nodes], next=cursor, **snapshot.times())
+
+
+def find_events(call: Call, request: reads.FindEvents) -> EventPage:
+    """List the events that had occurred by `valid_at`, oldest first."""
+    return _events_in(Snapshot(call, request), request)
+
+
+def find_predicates(call: Call, request: reads.Paged) -> PredicatePage:
+    """List the predicates that the space has used or declared."""
+    snapshot = Snapshot(call, request)
+    found = (
+        (name, replies.Predicate(recorded_from=instants.to_datetime(entry[0]), **asdict(entry[1])))
+        for name in snapshot.declarations.names()
+        if name > snapshot.position and (entry := snapshot.declarations.recorded(name, snapshot.known_at))
+    )
+    items, cursor = snapshot.page(found, request.limit)
+    return PredicatePage(items=items, next=cursor, **snapshot.times())
+
+
+def find_conflicts(call: Call, request: reads.FindConflicts) -> ConflictPage:
+    """List conflicts, each with the call that settles it."""
+    snapshot = Snapshot(call, request)
+    statuses = ["open", "settled"] if request.status == "all" else [request.status]
+    nodes, cursor = snapshot.page(
+        _nodes(snapshot, "reads/conflicts", "uid", request.limit, statuses=statuses), request.limit
+    )
+    snapshot.directory.load(node.get("subject") for node in nodes)
+    items = [present.conflict(node, snapshot.directory) for node in nodes]
+    return ConflictPage(items=items, next=cursor, **snapshot.times())
+
+
+def find_changes(call: Call, request: reads.FindChanges) -> ChangePage:
+    """Follow the change feed: every write, with who made it, why, and what it did."""
+    snapshot = Snapshot(call, request)
+    first = slots.of_change(call.space, request.after)
+    found: Iterable[tuple[str, Row]]
+    if request.idempotency_key is not None:
+        key = slots.of_idempotency_key(call.space, request.idempotency_key)
+        rows = snapshot.run("reads/change_by_idempotency_key", idempotency=key)
+        found = (("", row["node"]) for row in rows if row["node"]["recorded_at"] <= snapshot.known_at)
+    elif request.order == "oldest":
+        found = _nodes(snapshot, "reads/changes_oldest_first", "uid", request.limit, first)
+    else:
+        last = f"{call.space}/{ids.LAST}"
+        rows = snapshot.run(
+            "reads/changes_newest_first",
+            after=first,
+            before=min(snapshot.position or last, last),
+            known_at=snapshot.known_at,
+            limit=request.limit + 1,
+        )
+        found = ((row["node"]["uid"], row["node"]) for row in rows)
+    nodes, cursor = snapshot.page(found, request.limit)
+    return ChangePage(items=[present.change(node) for node in nodes], next=cursor, **snapshot.times())
+
+
+def get_profile(call: Call, request: reads.GetProfile) -> replies.Profile:
+    """Get an entity with its facts, and the knowledge, memories and events that mention it."""
+    snapshot = Snapshot(call, request)
+    entity, limit = snapshot.known_entity(request.entity, "entity"), request.limit
+    pages: dict[str, replies.Page[Any]] = {
+        "facts": versions.knowledge_in(snapshot, reads.FindKnowledge(subject=entity.id, limit=limit)),
+        "references": versions.knowledge_in(snapshot, reads.FindKnowledge(object=entity.id, limit=limit)),
+        "memories": versions.memories_in(snapshot, reads.FindMemories(entity=entity.id, limit=limit)),
+        "events": _events_in(snapshot, reads.FindEvents(entity=entity.id, limit=limit)),
+    }
+    lists: dict[str, Any] = {name: {"items": page.items, "next": page.next} for name, page in pages.items()}
+    return replies.Profile(
+        entity=present.entity(entity, snapshot.directory, snapshot.valid_at), **lists, **snapshot.times()
+    )

@@ -1,0 +1,74 @@
+"""Spaces and keys."""
+
+from datetime import datetime
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field
+
+from kg.engine import Role
+from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, SpaceName, Time
+from kg.schemas.replies import Reply
+
+
+def _zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError("is not a time zone; use an IANA name such as Europe/Oslo, or UTC") from None
+
+
+class SpaceSettings(Request):
+    """A setting that is left out stays as it is."""
+
+    time_zone: Annotated[Label, AfterValidator(_zone)] | None = None
+    """For times given without an offset; UTC by default."""
+
+
+class Space(Reply):
+    name: str
+    time_zone: str
+    created_at: datetime
+    seq: int
+    """The number of its last change."""
+    recorded_at: datetime | None
+    hash: str
+
+
+class NewKey(Request):
+    role: Role
+    spaces: Annotated[list[SpaceName], Field(min_length=1, max_length=MOST_ITEMS)] | None = None
+    """The spaces that it is for. Give this or `all_spaces`."""
+    all_spaces: bool = False
+    name: Label | None = None
+    expires_at: Time | None = None
+
+
+class ListKeys(Request):
+    limit: int = Field(100, ge=1, le=MOST_ITEMS)
+    cursor: Id | None = None
+
+
+class RevokeKey(Request):
+    id: Id
+
+
+class RotateKey(RevokeKey):
+    grace_seconds: int = Field(0, ge=0, le=30 * 86_400)
+    """How long the old secret goes on working."""
+
+
+class Key(Reply):
+    id: str
+    name: str | None
+    role: Role
+    spaces: list[str] | None
+    """Null for every space."""
+    created_at: datetime
+    expires_at: datetime | None
+    revoked_at: datetime | None
+
+
+class KeyWithSecret(Key):
+    secret: str
+    """Shown this once; only its hash is kept."""

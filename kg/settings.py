@@ -1,0 +1,33 @@
+"""The `KG_*` settings of a process that owns a store. See docs/operations.md."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from kg.stores.base import Store
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    heap: str = "512m"
+    neo4j_uri: str | None = None
+    neo4j_user: str = "neo4j"
+    neo4j_password: str = field(default="", repr=False)
+    neo4j_database: str | None = None
+
+    @classmethod
+    def from_environment(cls, data: Path, environment: Mapping[str, str] = os.environ) -> "Settings":
+        names = (name for name in cls.__dataclass_fields__ if name != "data")
+        return cls(data, **{name: value for name in names if (value := environment.get(f"KG_{name.upper()}"))})
+
+    def open_store(self) -> Store:
+        # Imported here, since each driver is slow to load and a process needs only one.
+        if self.neo4j_uri:
+            from kg.stores.neo4j import Neo4jStore
+
+            return Neo4jStore(self.neo4j_uri, self.neo4j_user, self.neo4j_password, self.neo4j_database)
+        from kg.stores.embedded import EmbeddedStore
+
+        return EmbeddedStore(self.data / "graph", self.heap)

@@ -1,0 +1,1 @@
+"""Thin runners for the queries in `cypher/`, one for each database engine."""

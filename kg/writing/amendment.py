@@ -1,0 +1,56 @@
+"""Changing an item's tags, kind, confidence, importance, metadata or pin. An amendment is a claim of its own."""
+
+from typing import get_args
+
+from kg.engine import Call
+from kg.errors import Invalid
+from kg.reading.present import DEFAULT_KINDS
+from kg.schemas.replies import WriteReply
+from kg.schemas.writes import Amend, KnowledgeKind, given
+from kg.writing.commit import commit
+from kg.writing.draft import Draft, take_each
+from kg.writing.references import References
+
+_AMENDABLE = ("tags", "kind", "confidence", "importance", "metadata", "pinned")
+
+
+def amend(call: Call, request: Amend) -> WriteReply:
+    """Change the tags, kind, confidence, importance, metadata or pin of memories and knowledge."""
+    changes = given(request, *_AMENDABLE)
+    if not changes:
+        raise Invalid("tags", f"give at least one of {', '.join(_AMENDABLE)}")
+
+    def fill(draft: Draft) -> None:
+        references = References(draft, request.ids)
+        references.require(request.ids, "ids")
+        targets: dict[str, None] = {}
+
+        def take(item_id: str) -> None:
+            for claim in references.assertions(item_id, ""):
+                if claim.about == "knowledge" and request.kind not in (None, *get_args(KnowledgeKind)):
+                    raise Invalid("", f"is knowledge, whose kind is one of {', '.join(get_args(KnowledgeKind))}")
+                targets[claim.id] = None
+
+        take_each("ids", request.ids, take)
+        draft.reply_ids = [draft.add_claim("amendment", target=each, details=changes).id for each in targets]
+        reamend(draft, set(targets))
+
+    return commit(call, "amend", request, fill)
+
+
+def reamend(draft: Draft, claim_ids: set[str]) -> None:
+    draft.load_by_id(claim_ids)
+    for claim_id, concerning in draft.concerning(claim_ids).items():
+        claim = draft.claims[claim_id]
+        claim.amended = {
+            key: value for each in concerning if each.about == "amendment" for key, value in each.details.items()
+        }
+        moving = [claim]
+        if "topic" in claim.details:
+            # The kind is part of a topic's slot, so what closes the memory goes with it.
+            moving += [each for each in concerning if each.about == "memory"]
+            for closer in moving[1:]:
+                closer.amended = {"kind": claim.attributes.get("kind", DEFAULT_KINDS["memory"])}
+        for each in moving:
+            draft.refile(each)
+        draft.stir(moving)

@@ -1,0 +1,140 @@
+"""The one write path: lock the space, append to the ledger, recompute what that touches, and record it as a change."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any, cast
+
+import orjson
+
+from kg import chain, instants, slots
+from kg.directory import Directory
+from kg.engine import Call, lock
+from kg.errors import Clash, Forbidden, Invalid
+from kg.reading import items, present
+from kg.records import Head, to_json
+from kg.schemas import replies
+from kg.schemas.fields import MOST_ITEMS
+from kg.schemas.writes import Write
+from kg.stores.base import Row, Run
+from kg.writing.draft import Draft
+from kg.writing.persist import persist
+from kg.writing.recompute import recompute
+
+_MOST_LISTED = 2 * MOST_ITEMS
+
+
+def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], None]) -> replies.WriteReply:
+    """`fill` appends to the draft. All of the change is stored, or none of it."""
+    engine = call.engine
+    if request.recorded_at is not None and call.caller.role != "admin":
+        raise Forbidden("recorded_at: only an admin may give a record time")
+    fingerprint = request.idempotency_key and _fingerprint(operation, request)
+
+    def transact(run: Run) -> tuple[Head, replies.WriteReply]:
+        head = lock(run, call.space)
+        if fingerprint and (earlier := _replay(run, head, request, fingerprint)):
+            return head, earlier
+        if request.if_seq not in (None, head.seq):
+            raise Clash(f"the space is at change {head.seq}, not {request.if_seq}", code="space_changed", seq=head.seq)
+        now = engine.clock()
+        draft = Draft(run, head, engine.memo(head), _record_time(head, request, now))
+        draft.memo.declarations.catch_up(run, head.declared_seq)
+        fill(draft)
+        revision = recompute(draft)
+
+        opened, closed = revision.opened_and_closed()
+        lists: dict[str, list[Any]] = {
+            "opened": opened,
+            "closed": closed,
+            "conflicts": draft.opened_conflicts,
+            "retracted": draft.retracted,
+        }
+        truncated = any(len(each) > _MOST_LISTED for each in lists.values())
+        lists = {name: each[:_MOST_LISTED] for name, each in lists.items()}
+        reply = replies.WriteReply(
+            change=replies.ChangeStamp(seq=draft.seq, recorded_at=instants.to_datetime(draft.at)),
+            ids=draft.reply_ids,
+            opened=[present.fact(version, draft.directory) for version in lists["opened"]],
+            closed=[present.fact(version, draft.directory) for version in lists["closed"]],
+            conflicts=[present.conflict(node, draft.directory) for node in lists["conflicts"]],
+            entities=[present.entity(entity, draft.directory, draft.at) for entity in draft.reply_entities],
+            truncated=truncated,
+        )
+        if not request.dry_run:
+            change = _change(call, operation, request, draft, fingerprint)
+            change["outcome"] = _outcome(reply, lists["retracted"])
+            if request.recorded_at is not None:
+                change["imported_at"] = now
+            persist(draft, revision, change, engine.store.browsable)
+        return head, reply
+
+    head, reply = engine.store.write(transact)
+    if not request.dry_run:
+        memo = engine.memo(head)
+        memo.settled_seq = max(memo.settled_seq, reply.change.seq)
+    return reply
+
+
+def _record_time(head: Head, request: Write, now: int) -> int:
+    last = instants.EARLIEST if head.recorded_at is None else head.recorded_at
+    if request.recorded_at is None:
+        return max(now, last + 1)
+    given = instants.parse(request.recorded_at, head.time_zone, "recorded_at").instant
+    if not last <= given <= now:
+        raise Invalid("recorded_at", f"must lie between the space's last change, {instants.iso(last)}, and now")
+    return max(given, last + 1)
+
+
+def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprint: str | None) -> Row:
+    salt = chain.new_salt()
+    change = {
+        "seq": draft.seq,
+        "recorded_at": draft.at,
+        "operation": operation,
+        "key": call.caller.key_id,
+        "actor": request.actor,
+        "cause": "import" if any("origin" in claim.details for claim in draft.new_claims) else "caller",
+        "reason": request.reason,
+        "salt": salt,
+        "reason_digest": chain.digest(salt, request.reason),
+        "previous_hash": draft.head.hash,
+    }
+    if request.idempotency_key:
+        change["idempotency"] = slots.of_idempotency_key(draft.space, request.idempotency_key)
+        change["request_digest"] = chain.digest(salt, fingerprint)
+    return change
+
+
+def _outcome(reply: replies.WriteReply, retracted: list[str]) -> str:
+    """The reply by its ids alone, from which the graph can give it again."""
+    listed = {
+        name: [item.id for item in getattr(reply, name)] for name in ("opened", "closed", "conflicts", "entities")
+    }
+    return to_json(listed | {"ids": reply.ids, "retracted": retracted, "truncated": reply.truncated})
+
+
+def _fingerprint(operation: str, request: Write) -> str:
+    # A retry may come from another actor, or after the space has moved on, and still be the same request.
+    content = request.model_dump(exclude={"actor", "if_seq", "dry_run"}, exclude_none=True)
+    return hashlib.sha256(orjson.dumps([operation, content], option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+def _replay(run: Run, head: Head, request: Write, fingerprint: str) -> replies.WriteReply | None:
+    key = slots.of_idempotency_key(head.name, request.idempotency_key or "")
+    rows = run("reads/change_by_idempotency_key", idempotency=key)
+    if not rows:
+        return None
+    change = rows[0]["node"]
+    if change["request_digest"] != chain.digest(change["salt"], fingerprint):
+        message = f"change {change['seq']} was made under this idempotency key, by a different request"
+        raise Clash(message, code="idempotency_key_reused", seq=change["seq"])
+    outcome, at = orjson.loads(change["outcome"]), change["recorded_at"]
+    names = ("opened", "closed", "conflicts", "entities")
+    wanted = list({each for name in names for each in outcome[name]})
+    found = items.fetch(run, head.name, Directory(run, head.name, at), at, wanted)
+    return replies.WriteReply(
+        change=replies.ChangeStamp(seq=change["seq"], recorded_at=instants.to_datetime(at)),
+        ids=outcome["ids"],
+        truncated=outcome["truncated"],
+        **cast(dict[str, Any], {name: [found[each] for each in outcome[name]] for name in names}),
+    )

@@ -1,0 +1,101 @@
+"""The operations that end or correct an item given by its id."""
+
+from kg import ids, instants
+from kg.engine import Call
+from kg.errors import Clash, Invalid
+from kg.records import Version, to_json
+from kg.schemas.replies import WriteReply
+from kg.schemas.writes import Correct, End
+from kg.stores.base import Row
+from kg.writing import naming
+from kg.writing.closing import first_to_start, restate
+from kg.writing.commit import commit
+from kg.writing.draft import Draft, take_each
+from kg.writing.recompute import load_versions
+from kg.writing.references import References
+from kg.writing.statements import link_mentions
+
+_CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
+
+
+def end(call: Call, request: End) -> WriteReply:
+    """Say that memories or knowledge stopped being true."""
+
+    def fill(draft: Draft) -> None:
+        references = References(draft, request.ids)
+        references.require(request.ids, "ids")
+        instant, label = draft.at, None
+        if request.valid_to is not None:
+            instant, label, _ = instants.parse(request.valid_to, draft.head.time_zone, "valid_to")
+
+        def take(item_id: str) -> None:
+            claim = first_to_start(references.assertions(item_id, ""))
+            start = references.versions[item_id].valid_from if item_id in references.versions else claim.valid_from or 0
+            if instant <= start:
+                raise Invalid(
+                    "", f"starts at {instants.iso(start)}, so it cannot end by then; retract it if it never held"
+                )
+            closer = restate(draft, claim, {"to_label": label}, mode="end", valid_to=instant, target=claim.id)
+            draft.reply_ids.append(closer.id)
+
+        take_each("ids", request.ids, take)
+
+    return commit(call, "end", request, fill)
+
+
+def correct(call: Call, request: Correct) -> WriteReply:
+    """Say "this one is wrong, it was X": void a version's value over its period, and put X there."""
+
+    def fill(draft: Draft) -> None:
+        references = References(draft, [request.id, *(request.sources or ())])
+        references.require([request.id], "id")
+        wrong = first_to_start(references.assertions(request.id, "id"))
+        version = _standing_version(draft, references, request.id)
+        marks = version.marks[-1]
+        period: Row = {"valid_from": version.valid_from, "valid_to": version.valid_to}
+        labels = {key: marks.get(key) for key in ("from_label", "to_label")}
+        restate(draft, wrong, dict(labels), mode="void", target=wrong.id, **period)
+        details = labels | {key: marks.get(key) for key in _CARRIED_OVER} | references.sources(request.sources)
+        details["supersedes"] = [wrong.id]
+
+        if version.type == "memory":
+            if request.text is None or request.object is not None or request.value is not None:
+                raise Invalid("text", "a memory is corrected with `text` alone")
+            right = restate(draft, wrong, details, mode="correct", text=request.text, **period)
+            link_mentions(draft)
+        else:
+            if (request.object is None) == (request.value is None):
+                raise Invalid("object", "give `object` for an entity or `value` for a literal")
+            claim_id = draft.ids.next(ids.CLAIM)
+            turned = wrong.object and draft.meaning(wrong.predicate or "").inverse
+            right = restate(
+                draft,
+                wrong,
+                details,
+                claim_id=claim_id,
+                mode="correct",
+                subject=wrong.object if turned else wrong.subject,
+                predicate=version.predicate,
+                object=request.object and naming.resolve(draft, request.object, "object", claim_id),
+                value=None if request.value is None else to_json(request.value),
+                text=request.text,
+                **period,
+            )
+        draft.reply_ids = [right.id]
+        draft.reply_ids += [claim.id for claim in draft.new_claims if claim.mode == "void"]
+
+    return commit(call, "correct", request, fill)
+
+
+def _standing_version(draft: Draft, references: References, item_id: str) -> Version:
+    if version := references.versions.get(item_id):
+        if version.recorded_to is not None:
+            raise Clash(
+                f"the version {item_id} has been replaced; read it again and correct what stands", code="replaced"
+            )
+        return version
+    versions = load_versions(draft, set(draft.claims[item_id].version_ids))
+    if len(versions) != 1:
+        listed = "".join(f"; {version.id}" for version in versions[:20])
+        raise Invalid("id", f"this claim supports {len(versions)} versions, so give the id of the wrong one{listed}")
+    return versions[0]

@@ -1,0 +1,77 @@
+"""The operation that stores events, verbatim."""
+
+import orjson
+
+from kg import ids, instants
+from kg.engine import Call
+from kg.errors import Clash, Invalid
+from kg.records import present, sealed, to_json
+from kg.schemas.replies import WriteReply
+from kg.schemas.writes import AddEvents, NewEvent, given
+from kg.stores.base import Row
+from kg.writing import naming
+from kg.writing.commit import commit
+from kg.writing.draft import Draft, take_each
+
+
+def add_events(call: Call, request: AddEvents) -> WriteReply:
+    """Store messages, tool calls or document chunks exactly as they are, to serve as sources."""
+
+    def fill(draft: Draft) -> None:
+        naming.look_up(draft, (ref for item in request.events for ref in item.entities or ()))
+        own_ids = {item.id for item in request.events if item.id}
+        rows = draft.run("reads/items", uids=draft.uids(own_ids)) if own_ids else []
+        taken = {row["node"]["id"]: row["node"] for row in rows}
+        new: list[tuple[Row, Row]] = []
+
+        def take(item: NewEvent) -> None:
+            content, details = _content(draft, item)
+            draft.reply_ids.append(content["id"])
+            if earlier := taken.get(content["id"]):
+                _require_same(item, content, earlier)
+                return
+            taken[content["id"]] = content
+            details["mentions"] = [
+                naming.resolve(draft, ref, f"entities[{position}]", content["id"])
+                for position, ref in enumerate(item.entities or ())
+            ]
+            new.append((content, details))
+
+        take_each("events", request.events, take)
+        spotted = naming.mentioned_in(draft, [content["text"] for content, _ in new])
+        for (content, details), found in zip(new, spotted, strict=True):
+            details["mentions"] = list(dict.fromkeys(details["mentions"] + found))
+            draft.event_mentions += [(content["id"], each) for each in details["mentions"]]
+            key = f"{draft.space}/{ids.sortable_time(content['occurred_at'])}/{draft.ids.next(ids.EVENT)}"
+            draft.events.append(sealed(draft.space, content | {"details": to_json(details)}) | {"key": key})
+
+    return commit(call, "add_events", request, fill)
+
+
+def _content(draft: Draft, item: NewEvent) -> tuple[Row, Row]:
+    if item.id and item.id[0] != ids.EVENT and ids.could_be_ours(item.id, item.id[0]):
+        raise Invalid("id", "has the shape of the ids that the service gives to other things; choose another")
+    zone = draft.head.time_zone
+    occurred = instants.parse(item.occurred_at, zone, "occurred_at") if item.occurred_at is not None else None
+    details = given(item, "tags", "metadata")
+    content = given(item, "text", "role", "author", "session") | {
+        "id": item.id or draft.ids.next(ids.EVENT),
+        "occurred_at": occurred.instant if occurred else draft.at,
+        "utc_offset_minutes": occurred.offset_minutes if occurred else instants.offset_minutes(draft.at, zone),
+        "change": draft.seq,
+        "recorded_from": draft.at,
+        "details": to_json(details),
+    }
+    return present(content), details
+
+
+def _require_same(item: NewEvent, content: Row, earlier: Row) -> None:
+    fields = ["text", "role", "author", "session", *(["occurred_at"] if item.occurred_at else [])]
+    now, then = (each | orjson.loads(each["details"]) for each in (content, earlier))
+    if differing := [field for field in (*fields, "tags", "metadata") if now.get(field) != then.get(field)]:
+        message = (
+            f"the event {item.id!r} is already stored with another {differing[0]}; events never change, so use a new id"
+        )
+        raise Clash(message, code="event_id_taken")
+    if "recorded_to" in earlier:
+        raise Clash(f"the event {item.id!r} has been retracted; use a new id", code="event_id_taken")

@@ -1,0 +1,140 @@
+"""The operations that add knowledge and memories."""
+
+from kg import ids
+from kg.engine import Call
+from kg.errors import Invalid
+from kg.records import Claim, to_json
+from kg.schemas.replies import WriteReply
+from kg.schemas.writes import AddKnowledge, AddMemories, Declare, NewKnowledge, NewMemory, given
+from kg.stores.base import Row
+from kg.writing import naming
+from kg.writing.closing import first_to_start, supersede
+from kg.writing.commit import commit
+from kg.writing.draft import Draft, take_each
+from kg.writing.predicates import declare, use_predicate
+from kg.writing.references import References, valid_period
+
+_ATTRIBUTES = ("kind", "tags", "confidence", "importance", "metadata", "pinned", "source_class")
+
+
+def add_knowledge(call: Call, request: AddKnowledge) -> WriteReply:
+    """Record claims about the world, all or none. A contradiction closes the old period and deletes nothing."""
+
+    def fill(draft: Draft) -> None:
+        claims = request.claims
+        naming.look_up(draft, (ref for item in claims for ref in (item.subject, item.object)))
+        references = References(draft, (each for item in claims for each in _linked(item)))
+        inline: dict[str, str] = {}
+        # Declarations come first, so that they apply to the whole request.
+        for item in claims:
+            if item.cardinality and item.predicate not in inline:
+                inline[item.predicate] = item.cardinality
+                declare(draft, item.predicate, item.cardinality)
+
+        def take(item: NewKnowledge) -> None:
+            if item.cardinality and item.cardinality != inline[item.predicate]:
+                raise Invalid("cardinality", f"an earlier claim of this request gives {inline[item.predicate]!r}")
+            _take_knowledge(draft, references, item)
+
+        take_each("claims", claims, take)
+
+    return commit(call, "add_knowledge", request, fill)
+
+
+def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) -> None:
+    if item.object is not None and item.value is not None:
+        raise Invalid("value", "give `object` for an entity or `value` for a literal, but not both")
+    meaning = use_predicate(draft, item.predicate)
+    if item.object is None and item.value is None:
+        if item.mode in ("observe", "correct"):
+            raise Invalid("object", "give `object` for an entity, or `value` for a literal of any JSON type but null")
+        if meaning.inverse:
+            raise Invalid("object", f"is required, since {meaning.name} is {meaning.stands_for} turned round")
+    details, start, end, superseded = _shared(draft, references, item)
+    if item.origin:
+        details["origin"] = item.origin.model_dump()
+    claim_id = draft.ids.next(ids.CLAIM)
+    claim = draft.add_claim(
+        "knowledge",
+        claim_id,
+        mode=item.mode,
+        subject=naming.resolve(draft, item.subject, "subject", claim_id),
+        predicate=item.predicate,
+        object=item.object and naming.resolve(draft, item.object, "object", claim_id),
+        value=None if item.value is None else to_json(item.value),
+        text=item.text,
+        valid_from=start,
+        valid_to=end,
+        details=details,
+    )
+    _finish(draft, claim, superseded)
+
+
+def add_memories(call: Call, request: AddMemories) -> WriteReply:
+    """Record pieces of prose, all or none."""
+
+    def fill(draft: Draft) -> None:
+        memories = request.memories
+        naming.look_up(draft, (ref for item in memories for ref in item.entities or ()))
+        references = References(draft, (each for item in memories for each in _linked(item)))
+        take_each("memories", memories, lambda item: _take_memory(draft, references, item))
+        link_mentions(draft)
+
+    return commit(call, "add_memories", request, fill)
+
+
+def _take_memory(draft: Draft, references: References, item: NewMemory) -> None:
+    if item.text is None and item.mode in ("observe", "correct"):
+        raise Invalid("text", "is required")
+    if item.topic is None and item.mode != "observe":
+        raise Invalid(
+            "topic", f"is required in mode {item.mode}; to close a memory by id, use POST /endings or /corrections"
+        )
+    details, start, end, superseded = _shared(draft, references, item)
+    details |= given(item, "topic")
+    claim_id = draft.ids.next(ids.CLAIM)
+    if item.entities:
+        details["mentions"] = [
+            naming.resolve(draft, ref, f"entities[{position}]", claim_id) for position, ref in enumerate(item.entities)
+        ]
+    claim = draft.add_claim(
+        "memory", claim_id, mode=item.mode, text=item.text, valid_from=start, valid_to=end, details=details
+    )
+    _finish(draft, claim, superseded)
+
+
+def link_mentions(draft: Draft) -> None:
+    claims = [claim for claim in draft.new_claims if claim.about == "memory" and claim.asserts]
+    for claim, found in zip(claims, naming.mentioned_in(draft, [claim.text or "" for claim in claims]), strict=True):
+        if mentions := list(dict.fromkeys([*claim.details.get("mentions", ()), *found])):
+            claim.details["mentions"] = mentions
+
+
+def _linked(item: NewKnowledge | NewMemory) -> list[str]:
+    return (item.sources or []) + (item.supersedes or [])
+
+
+def _shared(
+    draft: Draft, references: References, item: NewKnowledge | NewMemory
+) -> tuple[Row, int | None, int | None, list[Claim]]:
+    details = given(item, *_ATTRIBUTES) | references.sources(item.sources)
+    start, end = valid_period(draft, item, details, details.get("source_time", draft.at))
+    if not item.supersedes:
+        return details, start, end, []
+    if item.mode in ("end", "void"):
+        raise Invalid("supersedes", f"has no meaning in mode {item.mode}")
+    superseded = list(
+        dict.fromkeys(first_to_start(references.assertions(each, "supersedes")) for each in item.supersedes)
+    )
+    return details | {"supersedes": [claim.id for claim in superseded]}, start, end, superseded
+
+
+def _finish(draft: Draft, claim: Claim, superseded: list[Claim]) -> None:
+    draft.reply_ids.append(claim.id)
+    for old in superseded:
+        supersede(draft, old, claim)
+
+
+def declare_predicate(call: Call, request: Declare) -> WriteReply:
+    """Say whether a subject has one value of this predicate at a time, or many. Earlier beliefs stay readable."""
+    return commit(call, "declare_predicate", request, lambda draft: declare(draft, request.name, request.cardinality))

@@ -1,0 +1,65 @@
+"""Real stores and real servers. A test that takes `engine`, `space` or `server` runs on both stores."""
+
+import os
+import shutil
+
+import pytest
+
+from kg.engine import Engine
+from kg.settings import Settings
+from tests.support import Server, Space
+
+
+def missing(reason):
+    """A visible skip, except in CI, where nothing may be missing."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def neo4j_environment():
+    # Not KG_NEO4J_URI itself, which may name a database that somebody cares about.
+    if not os.environ.get("KG_TEST_NEO4J_URI"):
+        missing("no Neo4j; `make test-neo4j` starts one")
+    return {f"KG_NEO4J_{name}": os.environ[f"KG_TEST_NEO4J_{name}"] for name in ("URI", "PASSWORD")}
+
+
+@pytest.fixture(scope="session", params=["embedded", "neo4j"])
+def store_environment(request):
+    return request.getfixturevalue("neo4j_environment") if request.param == "neo4j" else {}
+
+
+@pytest.fixture(scope="session")
+def engine(store_environment, tmp_path_factory):
+    engine = Engine(Settings.from_environment(tmp_path_factory.mktemp("engine"), store_environment).open_store())
+    yield engine
+    engine.close()
+
+
+@pytest.fixture
+def space(engine):
+    return Space(engine)
+
+
+@pytest.fixture(scope="session")
+def server(store_environment, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), store_environment) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def embedded_server(tmp_path_factory):
+    """For tests of a door, where the store makes no difference."""
+    with Server(tmp_path_factory.mktemp("server"), {}) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")):
+        missing("no Chromium on the PATH")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield browser
+        browser.close()

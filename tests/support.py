@@ -1,0 +1,97 @@
+"""The two ways in that tests use: operations called in process, and a `kg serve` process."""
+
+import os
+import re
+import subprocess
+import sys
+import uuid
+from pathlib import Path
+
+import httpx
+
+from kg.engine import ADMIN, Call
+from kg.operations import OPERATIONS
+
+KG = str(Path(sys.executable).with_name("kg"))
+ADMIN_KEY = "the-admin-key-of-the-tests"
+
+
+def new_name():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+def clean_environment(**settings):
+    return {name: value for name, value in os.environ.items() if not name.startswith("KG_")} | settings
+
+
+def claim(subject, predicate, target=None, valid_from=None, valid_to=None, **more):
+    fields = {"object": target, "valid_from": valid_from, "valid_to": valid_to}
+    return {"subject": subject, "predicate": predicate} | {k: v for k, v in fields.items() if v is not None} | more
+
+
+class Space:
+    """A new space. Each operation is a method that takes its fields and gives its reply as JSON would."""
+
+    def __init__(self, engine, name=None, **settings):
+        self.engine, self.name = engine, name or new_name()
+        self.put_space(**settings)
+
+    def __getattr__(self, operation):
+        if operation not in OPERATIONS:
+            raise AttributeError(operation)
+        call = Call(self.engine, ADMIN, self.name)
+        return lambda **fields: OPERATIONS[operation](call, fields).model_dump(mode="json", by_alias=True)
+
+    def say(self, *claims, **fields):
+        return self.add_knowledge(claims=list(claims), **fields)
+
+    def remember(self, text, **fields):
+        return self.add_memories(memories=[{"text": text, **fields}])
+
+    def values(self, subject, predicate=None, **fields):
+        items = self.find_knowledge(subject=subject, predicate=predicate, **fields)["items"]
+        return sorted((item["value"] if item["object"] is None else item["object"] for item in items), key=str)
+
+    def all_pages(self, operation, field="items", **fields):
+        page = getattr(self, operation)(**fields)
+        found = page[field]
+        while page["next"]:
+            page = getattr(self, operation)(**fields, cursor=page["next"])
+            found += page[field]
+        return found
+
+
+class Server:
+    def __init__(self, data, environment, *flags, command=(KG,), cwd=None):
+        self.data = data
+        self.process = subprocess.Popen(
+            [*command, "serve", "--data", str(data), "--port", "0", *flags],
+            env=clean_environment(KG_ADMIN_KEY=ADMIN_KEY) | environment,
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=cwd,
+        )
+        greeting = self.process.stdout.readline()
+        assert "is serving" in greeting, "the server did not start"
+        self.url = re.search(r"http://\S+", greeting)[0]
+        self.http = self.client(ADMIN_KEY)
+
+    def client(self, key, path=""):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(base_url=self.url + path, headers=headers, timeout=120, trust_env=False, verify=False)
+
+    def space(self, name=None, **settings):
+        """An admin's client for a new space, whose name it has as `.space`."""
+        name = name or new_name()
+        self.http.put(f"/v1/spaces/{name}", json=settings).raise_for_status()
+        client = self.client(ADMIN_KEY, f"/v1/spaces/{name}")
+        client.space = name
+        return client
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.http.close()
+        self.process.terminate()
+        self.process.communicate(timeout=60)
