@@ -87,11 +87,8 @@ def facts(items: list[Json], recorded: bool = False) -> None:
 
 
 def write_reply(reply: Json) -> None:
-    print(
-        f"Change {reply['change']['seq']}, recorded {when(reply['change']['recorded_at'])}: {' '.join(map(plain, reply['ids']))}".rstrip(
-            ": "
-        )
-    )
+    change, made = reply["change"], "".join(f" {each}" for each in reply["ids"])
+    print(plain(f"Change {change['seq']}, recorded {when(change['recorded_at'])}{made and ':'}{made}"))
     rows = [
         ["removed" if item["recorded_to"] else effect, words(item), item["period"], flags(item), item["id"]]
         for effect in ("opened", "closed")
