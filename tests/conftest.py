@@ -7,7 +7,7 @@ import pytest
 
 from kg.engine import Engine
 from kg.settings import Settings
-from tests.support import Server, Space
+from tests.support import Command, Server, Space
 
 
 def missing(reason):
@@ -53,7 +53,12 @@ def embedded_server(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
+def kg(embedded_server):
+    return Command(embedded_server)
+
+
+@pytest.fixture
 def chromium():
     from playwright.sync_api import sync_playwright
 

@@ -1,5 +1,6 @@
 """The two ways in that tests use: operations called in process, and a `kg serve` process."""
 
+import json
 import os
 import re
 import subprocess
@@ -95,3 +96,24 @@ class Server:
         self.http.close()
         self.process.terminate()
         self.process.communicate(timeout=60)
+
+
+def run_kg(words, environment, code=0):
+    done = subprocess.run([KG, *map(str, words)], env=environment, capture_output=True, text=True, timeout=300)
+    assert done.returncode == code, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+class Command:
+    """Runs `kg` against a server, in a space of its own. Further keywords are settings."""
+
+    def __init__(self, server):
+        self.space = new_name()
+        self.settings = {"KG_URL": server.url, "KG_KEY": ADMIN_KEY, "KG_SPACE": self.space}
+
+    def __call__(self, *words, code=0, **settings):
+        return run_kg(words, clean_environment(**self.settings | settings), code)
+
+    def json(self, *words, **settings):
+        return json.loads(self(*words, "--json", **settings).stdout)

@@ -41,7 +41,7 @@ class Connection:
         remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
         self._client = httpx.Client(
             base_url=url,
-            headers={"Authorization": f"Bearer {key}".encode()},
+            headers={b"Authorization": f"Bearer {key}".encode()},
             timeout=httpx.Timeout(600, connect=10),
             # A proxy must not be sent the key of a server on this machine, and plain HTTP needs no certificates loaded.
             trust_env=remote,

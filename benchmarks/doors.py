@@ -1,0 +1,124 @@
+"""The ways in that are timed, and the timing."""
+
+import os
+import re
+import secrets
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import orjson
+
+from kg.engine import ADMIN, Call, Engine
+from kg.operations import OPERATIONS
+from kg.settings import Settings
+
+Fields = dict[str, Any]
+
+
+class InProcess:
+    name = "in process"
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.space = engine, f"bench-{secrets.token_hex(4)}"
+        self("put_space", {})
+
+    def __call__(self, operation: str, fields: Fields) -> Any:
+        return OPERATIONS[operation](Call(self.engine, ADMIN, self.space), fields)
+
+    def json(self, operation: str, fields: Fields) -> Any:
+        return self(operation, fields).model_dump(mode="json")
+
+
+class Rest:
+    name = "REST"
+
+    def __init__(self, port: int, key: str) -> None:
+        self.port, self.key, self.space = port, key, f"bench-{secrets.token_hex(4)}"
+        self._connection, self._used_at = HTTPConnection("127.0.0.1", port), time.monotonic()
+        self("put_space", {})
+
+    def __call__(self, operation: str, fields: Fields) -> Any:
+        if time.monotonic() - self._used_at > 4:
+            self._connection.close()  # The server has closed its end by now.
+        route = OPERATIONS[operation]
+        path = route.path.format(space=self.space, **fields)
+        rest = {name: value for name, value in fields.items() if f"{{{name}}}" not in route.path}
+        body = None if route.method == "GET" else orjson.dumps(rest)
+        target = path if body else f"{path}?{urlencode(rest)}"
+        self._connection.request(route.method, target, body, {"Authorization": f"Bearer {self.key}"})
+        reply = self._connection.getresponse()
+        content, self._used_at = orjson.loads(reply.read()), time.monotonic()
+        if reply.status != 200:
+            raise RuntimeError(content)
+        return content
+
+    json = __call__
+
+
+@dataclass
+class Bench:
+    """One store, reached in this process and through a server process."""
+
+    engine: Engine
+    rest: Rest
+    server_peak_bytes: int = 0
+
+
+def stores() -> dict[str, dict[str, str]]:
+    """The settings of each store that can be had. Neo4j is only ever the throwaway one."""
+    found: dict[str, dict[str, str]] = {"embedded": {}}
+    if "KG_TEST_NEO4J_URI" in os.environ:
+        found["neo4j"] = {f"KG_NEO4J_{name}": os.environ[f"KG_TEST_NEO4J_{name}"] for name in ("URI", "PASSWORD")}
+    return found
+
+
+@contextmanager
+def opened(settings: dict[str, str]) -> Iterator[Bench]:
+    with ExitStack() as stack:
+        folder, key = Path(stack.enter_context(tempfile.TemporaryDirectory())), secrets.token_hex(16)
+        engine = Engine(Settings.from_environment(folder / "here", settings).open_store())
+        stack.callback(engine.close)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
+        server = subprocess.Popen(
+            [Path(sys.executable).with_name("kg"), "serve", "--data", folder / "served", "--port", "0"],
+            env=environment | settings | {"KG_ADMIN_KEY": key},
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        stack.callback(server.kill)
+        [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
+        bench = Bench(engine, Rest(int(port), key))
+        yield bench
+        server.terminate()
+        bench.server_peak_bytes = os.wait4(server.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def seconds(action: Callable[..., object], *arguments: Any) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
+
+
+def medians(actions: Sequence[Callable[[int], object]], rounds: int, warm_up: int) -> list[float]:
+    """In milliseconds. The actions take turns in short runs, so that the machine's moods fall on all alike."""
+    times: list[list[float]] = [[] for _ in actions]
+    for first in range(0, warm_up + rounds, 20):
+        for action, taken in zip(actions, times, strict=True):
+            taken += [seconds(action, number) for number in range(first, min(first + 20, warm_up + rounds))]
+    return [1000 * statistics.median(taken[warm_up:]) for taken in times]
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    for row in (headings, ["---"] * len(headings), *rows):
+        print("| " + " | ".join(row) + " |")
+    print(flush=True)

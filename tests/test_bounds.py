@@ -1,0 +1,91 @@
+"""Hubs, long slots and diamonds. These count the rows that leave the store; benchmarks/ has the times."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from kg.reading import walks
+from tests.support import Space, claim
+
+SPOKES = 3000
+
+
+@contextmanager
+def counting_rows(space):
+    store, counts = space.engine.store, []
+
+    def counted(rows):
+        counts.append(len(rows))
+        return rows
+
+    read_text, write_text = store.read_text, store.write_text
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(store, "read_text", lambda *query: counted(read_text(*query)))
+        patch.setattr(
+            store, "write_text", lambda work: write_text(lambda run: work(lambda *query: counted(run(*query))))
+        )
+        yield counts
+
+
+@pytest.fixture(scope="module")
+def hub(engine):
+    space = Space(engine)
+    for first in range(0, SPOKES, 1000):
+        space.say(*(claim("Hub", "zq_links", f"Spoke {n}", "2020") for n in range(first, first + 1000)))
+    space.say(claim("Spoke 7", "knows", "Outsider", "2020"))
+    return space
+
+
+def test_a_page_of_a_hub_reads_only_a_page(hub):
+    with counting_rows(hub) as counts:
+        assert len(hub.find_knowledge(subject="Hub", limit=10)["items"]) == 10
+        assert len(hub.get_neighbourhood(entity="Spoke 1", depth=3, limit=10)["items"]) == 10
+        assert len(hub.get_profile(entity="Hub", limit=10)["facts"]["items"]) == 10
+    assert sum(counts) < 100
+
+
+def test_paging_a_hubs_neighbourhood_gives_every_edge_once(hub):
+    edges = [item["id"] for item in hub.all_pages("get_neighbourhood", entity="Spoke 1", depth=3, limit=1000)]
+    assert len(edges) == len(set(edges)) == SPOKES + 1
+
+
+def test_a_path_crosses_a_hub_without_listing_it(hub):
+    with counting_rows(hub) as counts:
+        [path] = hub.find_paths(source="Spoke 1", target="Outsider")["items"]
+    assert path["entities"] == ["Spoke 1", "Hub", "Spoke 7", "Outsider"]
+    assert sum(counts) < SPOKES / 2
+
+
+def test_a_walk_that_meets_its_limit_says_so(hub, monkeypatch):
+    monkeypatch.setattr(walks, "MOST_EDGES", 0)
+    assert hub.find_paths(source="Spoke 1", target="Outsider")["truncated"]
+    assert hub.get_neighbourhood(entity="Spoke 1", depth=2)["truncated"]
+
+
+def test_a_write_to_a_hub_does_not_read_the_hub(hub):
+    with counting_rows(hub) as counts:
+        [opened] = hub.say(claim("Hub", "zq_links", "Latecomer", "2021"), dry_run=True)["opened"]
+    assert opened["contested"]
+    assert sum(counts) < 100
+
+
+@pytest.mark.parametrize(("start", "closed"), [("3000", "2999 to 3000"), ("2000-06", "2000 to 2000-06")])
+def test_a_write_to_a_long_slot_reads_only_the_stretch_around_it(space, start, closed):
+    for first in (1000, 2000):
+        space.say(*(claim("Gauge", "status", None, str(year), value=year) for year in range(first, first + 1000)))
+    with counting_rows(space) as counts:
+        reply = space.say(claim("Gauge", "status", None, start, value="new"))
+    assert [item["period"] for item in reply["closed"]] == [closed]
+    assert sum(counts) < 150
+
+
+def test_lineage_through_forty_diamonds_visits_each_node_once(space):
+    layer = space.add_events(events=[{"text": "The root."}])["ids"]
+    [root] = layer
+    for depth in range(40):
+        layer = space.add_memories(memories=[{"text": f"{depth} {side}", "sources": layer} for side in "ab"])["ids"]
+    whole = space.get_lineage(id=layer[0], depth=100)
+    assert (len(whole["nodes"]), whole["nodes"][-1]["id"], whole["truncated"]) == (81, root, False)
+    paged = space.all_pages("get_lineage", "edges", id=layer[0], depth=100, limit=30)
+    assert sorted(map(str, paged)) == sorted(map(str, whole["edges"]))
+    assert space.get_lineage(id=root, direction="derived", depth=3)["truncated"]

@@ -1,0 +1,46 @@
+"""The manual's examples run, and give what it says."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from kg import demo
+from tests.support import KG, claim, clean_environment
+
+ROOT = Path(__file__).parent.parent
+PAGES = {path.name: path.read_text("utf-8") for path in (ROOT / "README.md", *(ROOT / "docs").glob("*.md"))}
+
+
+def blocks(language):
+    found = [
+        (name, block) for name, text in PAGES.items() for block in re.findall(rf"```{language}\n(.*?)```", text, re.S)
+    ]
+    return [pytest.param(block, id=name) for name, block in found]
+
+
+@pytest.mark.parametrize("script", blocks("sh"))
+def test_a_shell_example_prints_what_its_comments_say(script, kg, tmp_path):
+    checked = re.sub(r"(?m)^(kg .*?) +# (.*)$", r"said=$(\1); grep -F '\2' <<<$said", script)
+    environment = clean_environment(**kg.settings, PATH=f"{Path(KG).parent}{os.pathsep}{os.environ['PATH']}")
+    subprocess.run(["bash", "-e", "-c", checked], cwd=tmp_path, env=environment, check=True)
+
+
+@pytest.mark.parametrize("store_environment", ["neo4j"], indirect=True)
+@pytest.mark.parametrize("query", blocks("cypher"))
+def test_the_analysts_query_runs_on_the_demo(engine, query):
+    demo.create(engine)
+    assert {"fact": "Mira lives in Oslo, 2020 to 2024-02"} in engine.store.read_text(query, {})
+
+
+def test_the_worked_table_of_the_time_rules(space):
+    rows = re.findall(r"^\| `(\w+) ([A-Z]\w+) ([\d ]+)` \| (.*) \|$", PAGES["time-rules.md"], re.M)
+    assert len(rows) > 3
+    for mode, city, years, expected in rows:
+        bounds = [None, years] if mode == "end" else years.split()
+        space.say(claim("Mira", "lives_in", city, *bounds, mode=mode))
+        assert [(space.values("Mira", valid_at=year) or ["-"])[0] for year in range(2020, 2025)] == expected.split(
+            " | "
+        )
