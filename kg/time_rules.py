@@ -71,7 +71,7 @@ def timeline(statements: Sequence[Statement]) -> Timeline:
     covers = _covers(statements, landings)
     wins = _wins(statements, covers)
     stretches = _stretches(statements, wins, covers)
-    _add_closers(statements, stretches, landings)
+    _add_closers(statements, stretches, landings, wins)
     return Timeline(stretches, [*_rival_values(statements, wins), *_ends_at_starts(statements, stretches, landings)])
 
 
@@ -128,10 +128,15 @@ def _landings(statements: Sequence[Statement]) -> list[Period]:
 
     A stop inside a later override's period is not lost: it lands when that period is over.
     """
-    landings = [
-        (general.postpone(each.start), max(general.postpone(each.end), own.postpone(each.end)))
-        for _, each, general, own in _with_later_overrides(statements)
-    ]
+    landings = []
+    for _, each, general, own in _with_later_overrides(statements):
+        # A void's start bears on its own value, and not on the others.
+        start = (
+            general.postpone(each.start)
+            if each.asserts
+            else max(general.postpone(each.start), own.postpone(each.start))
+        )
+        landings.append((start, max(general.postpone(each.end), own.postpone(each.end))))
     return landings[::-1]
 
 
@@ -237,14 +242,19 @@ def _stretches(statements: Sequence[Statement], wins: list[_Run], covers: list[_
     return stretches
 
 
-def _add_closers(statements: Sequence[Statement], stretches: list[Stretch], landings: list[Period]) -> None:
+def _add_closers(
+    statements: Sequence[Statement], stretches: list[Stretch], landings: list[Period], wins: list[_Run]
+) -> None:
     # Who acts at each instant: (position, whether it acts on other values, whether it was postponed).
     acting = defaultdict(list)
+    lifting = defaultdict(list)
     for position, (each, (start_lands, end_lands)) in enumerate(zip(statements, landings, strict=True)):
         if each.mode != "end":
             acting[start_lands].append((position, each.asserts, start_lands != each.start))
         if each.mode != "void":
             acting[end_lands].append((position, False, end_lands != each.end))
+        if each.overrides:
+            lifting[each.end].append(position)
     for stretch in stretches:
         if stretch.end == FOREVER:
             continue
@@ -254,6 +264,14 @@ def _add_closers(statements: Sequence[Statement], stretches: list[Stretch], land
             if on_others != (statements[position].value in (None, stretch.value)):
                 (postponed if late else on_time).add(position)
         stretch.closers.extend(sorted(on_time or postponed))
+        if not stretch.closers:
+            # It only showed through an override of a higher value, which now resumes.
+            resuming = wins[bisect_left(wins, (stretch.end,))].position
+            stretch.closers.append(resuming)
+            for position in lifting[stretch.end]:
+                each = statements[position]
+                if position > resuming and (each.asserts or each.value in (None, statements[resuming].value)):
+                    stretch.closers.append(position)
 
 
 def _rival_values(statements: Sequence[Statement], wins: list[_Run]) -> list[Dispute]:
