@@ -2,3 +2,6 @@
 MATCH (change:Change {uid: $change})
 SET item.recorded_to = $recorded_at, item.retracted_in = change.seq, item.page = null
 CREATE (item)-[:RETRACTED_IN]->(change)
+WITH item
+MATCH (item)<-[r:SUPPORTED_BY]-(:Entity)
+SET r.recorded_to = $recorded_at
