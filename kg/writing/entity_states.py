@@ -79,7 +79,10 @@ def _own_state(draft: Draft, entity: Entity, claims: list[Claim]) -> EntityState
 
 
 def _distinct(names: list[str]) -> list[str]:
-    return list({fold_name(name): name for name in reversed(names)}.values())[::-1]
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(fold_name(name), name)
+    return list(first.values())
 
 
 def _add_group(states: dict[str, EntityState], root_id: str, claims: list[Claim]) -> None:
