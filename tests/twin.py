@@ -1,0 +1,330 @@
+"""Makes each write to a real space and to the oracle's ledger, and checks the space's answers against the oracle."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+
+from hypothesis import note
+
+from tests import oracle
+from tests.oracle_space import ALWAYS, Beliefs, Entry, Fact, Version, differences, literal
+from tests.support import Space
+
+FIRST_YEAR = 1900
+
+
+def year(t):
+    return None if t is None else str(FIRST_YEAR + t)
+
+
+def instant(text):
+    return None if text is None else datetime.fromisoformat(text).year - FIRST_YEAR
+
+
+def version_in(item):
+    if item["type"] == "memory":
+        fact = Fact("memory", item["topic"], None, literal(item["text"]))
+    else:
+        value = ("entity", item["object"]) if item["object"] else literal(item["value"])
+        fact = Fact("knowledge", item["subject"], item["predicate"], value)
+    return Version(fact, instant(item["valid_from"]), instant(item["valid_to"]))
+
+
+def assert_same(found, expected):
+    """Equal as multisets."""
+    found, expected = Counter(found), Counter(expected)
+    assert found == expected, f"unexpected: {list(found - expected)}\nmissing: {list(expected - found)}"
+
+
+class Twin:
+    def __init__(self, engine):
+        self.space = Space(engine)
+        self.ledger, self.declared = [], {}
+        # By the number of the change. Creating the space is not one.
+        self.beliefs, self.record_times = [Beliefs()], [f"{year(0)}-01-01T00:00:00Z"]
+        # The ids that the engine gave to each (version, since).
+        self.version_ids = {}
+        self.replies = []
+
+    @property
+    def now(self):
+        return self.beliefs[-1]
+
+    def id_of(self, item):
+        return item.id if isinstance(item, Entry) else self.version_ids[item]
+
+    def claims_of(self, item):
+        """A version stands for the claims that support it."""
+        return [item] if isinstance(item, Entry) else sorted(self.now.history[item].support, key=self.ledger.index)
+
+    def _earliest(self, item):
+        return min(self.claims_of(item), key=lambda claim: claim.start)
+
+    def say(self, *entries):
+        """Sources and what is superseded may be given as versions. Only a lone entry may supersede."""
+        about = entries[0].about
+        operation, field = {
+            "knowledge": ("add_knowledge", "claims"),
+            "memory": ("add_memories", "memories"),
+            "entity": ("add_entities", "entities"),
+            "event": ("add_events", "events"),
+        }[about]
+        reply = getattr(self.space, operation)(**{field: [self._request(entry) for entry in entries]})
+        derived = []
+        for entry, entry_id in zip(entries, reply["ids"], strict=True):
+            entry.id = entry_id
+            entry.sources = list(dict.fromkeys(claim for each in entry.sources for claim in self.claims_of(each)))
+            if entry.start is None and entry.asserts:
+                entry.start = entry.occurred
+            if entry.supersedes:
+                entry.supersedes = self._earliest(entry.supersedes)
+                derived = self._closing(entry.supersedes, entry)
+                nodes = self.space.get_lineage(id=entry.id, direction="derived", depth=1)["nodes"][1:]
+                for claim, node in zip(derived, [node for node in nodes if node["type"] == "claim"], strict=True):
+                    claim.id = node["id"]
+        self._record(reply, *entries, *derived)
+
+    def _request(self, entry):
+        if entry.about == "event":
+            return {"text": "Something was said.", "occurred_at": year(entry.start)}
+        fields = {"mode": entry.mode, "valid_from": year(entry.start), "valid_to": year(entry.end)}
+        fields["sources"] = [self.id_of(each) for each in entry.sources]
+        if entry.about == "entity":
+            return fields | {"name": entry.subject}
+        fields["supersedes"] = entry.supersedes and self.id_of(entry.supersedes)
+        if entry.about == "memory":
+            return fields | {"text": entry.value, "topic": entry.topic}
+        return fields | {name: getattr(entry, name) for name in ("subject", "predicate", "object", "value")}
+
+    def _closing(self, old, new):
+        """The claims that `supersedes` appends."""
+        same_slot = self.now.slot(old) == self.now.slot(new)
+        if same_slot and self.now.fact(old) == self.now.fact(new):
+            return []
+        if new.start > old.start:
+            return [restated(old, mode="end", start=None, end=new.start, sources=[new], target=old)]
+        claims = [restated(old, mode="void", sources=[new], target=old)]
+        if same_slot and new.start < old.start:
+            versions = [(each, grounds.since) for each, grounds in self.now.versions.items() if old in grounds.support]
+            for version, _ in sorted(versions, key=self.id_of):
+                end = min((each for each in (version.end, new.end) if each is not None), default=None)
+                if end is None or version.start < end:
+                    claims.append(restated(new, mode="correct", start=version.start, end=end, sources=[new]))
+        return claims
+
+    def end(self, item, t):
+        claim = self._earliest(item)
+        reply = self.space.end(ids=[self.id_of(item)], valid_to=year(t))
+        self._record(reply, restated(claim, mode="end", start=None, end=t, target=claim, id=reply["ids"][0]))
+
+    def correct(self, key, object=None, value=None):
+        (fact, start, end), wrong = key[0], self._earliest(key)
+        said = {"text": value} if fact.type == "memory" else {"object": object, "value": value}
+        reply = self.space.correct(id=self.id_of(key), **said)
+        right_id, void_id = reply["ids"]
+        void = restated(wrong, mode="void", start=start, end=end, target=wrong, id=void_id)
+        right = restated(void, mode="correct", object=object, value=value, supersedes=wrong, id=right_id)
+        if wrong.object and self.now.canonical(wrong.predicate)[1]:
+            right.subject = wrong.object
+        right.predicate = fact.predicate
+        self._record(reply, void, right)
+
+    def declare(self, predicate, cardinality):
+        self.declared[predicate] = cardinality
+        self._record(self.space.declare_predicate(name=predicate, cardinality=cardinality))
+
+    def merge(self, entity, into):
+        reply = self.space.merge(entity=entity, into=into)
+        self._record(reply, Entry("merge", subject=self.now.root(entity), object=into, id=reply["ids"][0]))
+
+    def unmerge(self, entity):
+        self._withdraw([each for each in self.now.live if each.about == "merge" and each.subject == entity])
+        self._record(self.space.unmerge(entity=entity))
+
+    def retract(self, *items):
+        self._withdraw([claim for item in items for claim in self.claims_of(item)])
+        self._record(self.space.retract(ids=[self.id_of(item) for item in items]))
+
+    def _withdraw(self, entries):
+        # A source is recorded before what rests on it, so one pass is enough.
+        for entry in self.now.live:
+            if entry in entries or (entry.sources and all(source.retracted for source in entry.sources)):
+                entry.retracted = len(self.beliefs)
+
+    def _record(self, reply, *entries):
+        before, seq = self.now, len(self.beliefs)
+        for entry in entries:
+            entry.recorded = seq
+        self.ledger += entries
+        note(f"Change {seq}: {list(entries)}, retracted {[each.id for each in self.ledger if each.retracted == seq]}")
+        self.beliefs.append(Beliefs(self.ledger, self.declared, before))
+        self.record_times.append(reply["change"]["recorded_at"])
+        assert reply["change"]["seq"] == seq
+        assert_same(map(version_in, reply["opened"]), exceeding(self.now, before))
+        assert {version_in(item).fact for item in reply["closed"]} == {
+            each.fact for each in exceeding(before, self.now)
+        }
+        self.check_timeline(seq)
+
+    def ask(self, operation, seq, t=None, **fields):
+        """Every page of an answer. Those about the present are kept, to be asked for again."""
+        is_now = seq == self.now.seq
+        fields |= {"valid_at": year(t), "known_at": None if is_now else self.record_times[seq]}
+        pages = []
+        while not pages or pages[-1].get("next"):
+            asked = fields | ({"cursor": pages[-1]["next"]} if pages else {})
+            pages.append(getattr(self.space, operation)(**asked))
+            if is_now:
+                self.replies.append((seq, operation, asked, pages[-1]))
+        return pages
+
+    def items(self, operation, seq, t=None, **fields):
+        return [item for page in self.ask(operation, seq, t, **fields) for item in page["items"]]
+
+    def check_that_the_past_is_unchanged(self):
+        for seq, operation, fields, reply in self.replies:
+            if seq < self.now.seq:
+                times = {name: reply[name] for name in ("valid_at", "known_at")}
+                assert getattr(self.space, operation)(**fields | times) == reply
+
+    def _facts(self, operation, seq, t=None, **fields):
+        return [item for each in ("knowledge", "memory") for item in self.items(operation, seq, t, type=each, **fields)]
+
+    def check_timeline(self, seq):
+        """With the open conflicts, and which versions they contest."""
+        beliefs, entries = self.beliefs[seq], {entry.id: entry for entry in self.ledger}
+        conflicts = {
+            item["id"]: (item["kind"], frozenset(entries[each] for each in item["claims"]) or item["predicate"])
+            for item in self.items("find_conflicts", seq)
+        }
+        items = self._facts("get_timeline", seq)
+        assert_same(map(version_in, items), list(beliefs.versions))
+        assert set(conflicts.values()) == beliefs.conflicts
+        # One set of successors can be in conflict over several claims.
+        assert all(count == 1 or key[0] == "rival_successors" for key, count in Counter(conflicts.values()).items())
+        for item in items:
+            grounds = beliefs.versions[version_in(item)]
+            assert {conflicts[each] for each in item["conflicts"]} == grounds.conflicts, item
+            assert item["contested"] == bool(grounds.conflicts)
+            assert (item["recorded_from"], item["recorded_to"]) == (self.record_times[grounds.since], None)
+            assert self.version_ids.setdefault((version_in(item), grounds.since), item["id"]) == item["id"]
+
+    def check_links(self):
+        """The edges of all that the last change may have touched, which is cheaper than each one's whole lineage."""
+        before = self.beliefs[-2].versions
+        for version, grounds in self.now.versions.items():
+            if grounds != before.get(version) or self.now.seq % 16 == 0:
+                version_id = self.id_of((version, grounds.since))
+                edges = self.space.get_lineage(id=version_id, depth=1)["edges"]
+                assert_same(
+                    ((edge["type"], edge["to"]) for edge in edges if edge["from"] == version_id),
+                    [("SUPPORTED_BY", claim.id) for claim in grounds.support]
+                    + [("CLOSED_BY", claim.id) for claim in grounds.closers]
+                    + [("SUPERSEDES", self.id_of(old)) for old in grounds.replaced],
+                )
+
+    def check_history(self, seq, limit=100):
+        def replaced_at(version, since):
+            gone = (later for later in range(since, seq + 1) if version not in self.beliefs[later].versions)
+            return next((self.record_times[later] for later in gone), None)
+
+        assert_same(
+            ((item["id"], item["recorded_to"]) for item in self._facts("get_history", seq, limit=limit)),
+            ((self.id_of(key), replaced_at(*key)) for key in self.beliefs[seq].history),
+        )
+
+    def check_knowledge(self, seq, t, limit=100, **filters):
+        beliefs = self.beliefs[seq]
+        assert_same(
+            map(version_in, self.items("find_knowledge", seq, t, limit=limit, **filters)),
+            (version for version in beliefs.at(t) if beliefs.matches(version.fact, **filters)),
+        )
+
+    def check_memories(self, seq, t, limit=100, topic=None):
+        assert_same(
+            map(version_in, self.items("find_memories", seq, t, limit=limit, topic=topic)),
+            (each for each in self.beliefs[seq].at(t) if each.fact.type == "memory" and topic in (None, each.fact[1])),
+        )
+
+    def check_entities(self, seq, t):
+        beliefs = self.beliefs[seq]
+        assert_same(
+            (
+                (
+                    item["name"],
+                    tuple((instant(each["valid_from"]), instant(each["valid_to"])) for each in item["periods"]),
+                )
+                for item in self.items("find_entities", seq, t)
+            ),
+            (
+                (name, tuple((None if each.start == ALWAYS else each.start, each.end) for each in periods))
+                for name, periods in beliefs.periods.items()
+                if beliefs.exists(name, t)
+            ),
+        )
+
+    def check_neighbourhood(self, seq, t, limit, **walk):
+        distances, edges = self.beliefs[seq].neighbourhood(t, **walk)
+        pages = self.ask("get_neighbourhood", seq, t, limit=limit, **walk)
+        found = [version_in(item) for page in pages for item in page["items"]]
+        assert_same(found, list(edges))
+        assert [edges[each] for each in found] == sorted(edges.values())
+        shown = {(each["name"], page["distances"][each["id"]]) for page in pages for each in page["entities"]}
+        assert shown == set(distances.items())
+
+    def check_paths(self, seq, t, limit, **walk):
+        paths = self.items("find_paths", seq, t, limit=limit, **walk)
+        assert_same(
+            ((tuple(path["entities"]), tuple(map(version_in, path["facts"]))) for path in paths),
+            self.beliefs[seq].paths(t, **walk),
+        )
+
+    def check_diff(self, from_seq, from_t, seq, t, limit, **filters):
+        since = {"from_known_at": self.record_times[from_seq], "from_valid_at": year(from_t)}
+        items = self.items("get_diff", seq, t, limit=limit, **since, **filters)
+        assert_same(
+            ((item["cause"], item["change"], version_in(item["item"])) for item in items),
+            (
+                each
+                for each in differences(self.beliefs[from_seq], from_t, self.beliefs[seq], t)
+                if not filters or self.beliefs[seq].matches(each[2].fact, **filters)
+            ),
+        )
+
+    def check_lineage(self, seq, root, direction, limit=1000):
+        nodes, edges = self.beliefs[seq].lineage(root, direction)
+        pages = self.ask("get_lineage", seq, id=self.id_of(root), direction=direction, depth=100, limit=limit)
+        # The oracle knows entities only by name, so they are left out.
+        entities = {node["id"] for page in pages for node in page["nodes"] if node["type"] == "entity"}
+        assert_same(
+            (
+                (each["from"], each["type"], each["to"])
+                for page in pages
+                for each in page["edges"]
+                if each["from"] not in entities
+            ),
+            ((self.id_of(source), kind, self.id_of(target)) for source, kind, target in edges),
+        )
+        found = {node["id"]: node for page in pages for node in page["nodes"] if node["id"] not in entities}
+        assert_same(list(found), map(self.id_of, nodes))
+        for entry in (node for node in nodes if isinstance(node, Entry)):
+            assert found[entry.id]["retracted_in"] == (None if entry in self.beliefs[seq].live else entry.retracted)
+
+
+def restated(claim, **changes):
+    """A new claim with the slot and value of another."""
+    return replace(claim, **{"sources": [], "target": None, "supersedes": None} | changes)
+
+
+def exceeding(beliefs, other):
+    """The versions that hold at some time when their fact does not in the other beliefs."""
+    return [
+        version
+        for version in beliefs.versions
+        if not any(
+            each.fact == version.fact
+            and oracle.contains(each, version.start)
+            and (each.end is None or (version.end is not None and version.end <= each.end))
+            for each in other.versions
+        )
+    ]
