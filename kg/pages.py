@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from kg.time_rules import DAWN, FOREVER, Period, Statement, Timeline
 
-PAGE_SIZE = 16
+PAGE_SIZE = 8
 
 
 def spans(statements: Sequence[Statement], timeline: Timeline) -> list[Period]:

@@ -188,7 +188,13 @@ class Version:
 
     @property
     def key(self) -> str:
-        return f"{self.fact}/{self.position}"
+        """Orders the versions of each subject and predicate, or topic, by their start."""
+        return f"{self.fact.rpartition('/')[0]}/{self.position}"
+
+    @property
+    def fact_key(self) -> str:
+        """Keeps the versions of one fact together."""
+        return f"{self.fact}/{self.id}"
 
     @property
     def position(self) -> str:
@@ -204,7 +210,7 @@ class Version:
         return cls(
             row["id"],
             "knowledge" if "predicate" in row else "memory",
-            row["key"].rsplit("/", 2)[0],
+            row["fact_key"].rpartition("/")[0],
             row["valid_from"],
             get("valid_to"),
             row["recorded_from"],
@@ -270,4 +276,4 @@ class Entity:
     @classmethod
     def from_row(cls, row: Row) -> "Entity":
         states = row.get("states")
-        return cls(row["id"], row["first_name"], row["recorded_from"], orjson.loads(states) if states else [])
+        return cls(row["id"], row["first_name"], row["birth"], orjson.loads(states) if states else [])

@@ -11,7 +11,7 @@ from kg.stores.base import Store
 @dataclass(frozen=True)
 class Settings:
     data: Path
-    heap: str = "512m"
+    heap: str = "4g"
     neo4j_uri: str | None = None
     neo4j_user: str = "neo4j"
     neo4j_password: str = field(default="", repr=False)

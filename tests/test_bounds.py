@@ -59,7 +59,10 @@ def test_a_path_crosses_a_hub_without_listing_it(hub):
 def test_a_walk_that_meets_its_limit_says_so(hub, monkeypatch):
     monkeypatch.setattr(walks, "MOST_EDGES", 0)
     assert hub.find_paths(source="Spoke 1", target="Outsider")["truncated"]
-    assert hub.get_neighbourhood(entity="Spoke 1", depth=2)["truncated"]
+    page = {"next": None}
+    for _ in range(SPOKES // 1000):
+        page = hub.get_neighbourhood(entity="Hub", depth=2, limit=1000, cursor=page["next"])
+    assert (page["next"], page["truncated"]) == (None, True)
 
 
 def test_a_write_to_a_hub_does_not_read_the_hub(hub):

@@ -9,7 +9,7 @@ def names(space, **fields):
 
 
 def test_spellings_of_a_name_are_one_entity_and_near_names_are_not(space):
-    spellings = ["Zoë Straße", " zoe\u0308  STRASSE", "Ｚoë\u00a0straße"]
+    spellings = ["Zoë\nStraße\0", " zoe\u0308  STRASSE", "Ｚoë\u00a0straße"]
     space.say(*(claim(name, "likes", "Tea") for name in (*spellings, "C++ team", "C# team")))
     assert names(space) == ["C# team", "C++ team", "Tea", "Zoë Straße"]
 

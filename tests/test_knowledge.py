@@ -137,7 +137,7 @@ def test_an_undated_claim_starts_when_its_source_occurred(space):
         (claim("A", "p", "B", value=1), "value", "not both"),
         (claim("A", "p", "B", sources=["nothing"]), "sources", "not an id"),
         (claim("A", "employs", None, None, "2020", mode="end"), "object", "works_at"),
-        (claim(" ", "p", "B"), "subject", "at least 1"),
+        (claim(" ", "p", "B"), "subject", "blank"),
         (claim("A", "--", "B"), "predicate", "lives_in"),
         (claim("A", "p", "B", confidence=2), "confidence", "1"),
         (claim("A", "p", "B", mode="delete"), "mode", "observe"),

@@ -8,7 +8,6 @@ import pytest
 from kg.errors import NewerFormat, Unavailable
 from kg.settings import Settings
 from kg.stores import migrations
-from kg.stores.embedded import EmbeddedStore
 from tests.support import claim
 
 ROOT = Path(__file__).parent.parent
@@ -30,7 +29,7 @@ def test_a_store_of_a_newer_format_is_refused(engine):
 
 
 def test_only_the_missing_migrations_run_and_a_failed_one_runs_again(tmp_path):
-    store, ran = EmbeddedStore(tmp_path / "graph"), []
+    store, ran = Settings(tmp_path).open_store(), []
     migrations.migrate(store)
 
     def fail(store):
@@ -45,9 +44,9 @@ def test_only_the_missing_migrations_run_and_a_failed_one_runs_again(tmp_path):
 
 
 def test_one_process_owns_an_embedded_store_and_it_syncs_each_commit(tmp_path):
-    store = EmbeddedStore(tmp_path / "graph")
+    store = Settings(tmp_path).open_store()
     with pytest.raises(Unavailable, match="another process"):
-        EmbeddedStore(tmp_path / "graph")
+        Settings(tmp_path).open_store()
     import jpype
 
     assert jpype.JClass("com.arcadedb.GlobalConfiguration").TX_WAL_FLUSH.getValueAsInteger() == 2

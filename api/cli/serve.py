@@ -61,9 +61,8 @@ def serve(arguments: Namespace) -> None:
         if owns_folder:
             folder.announce(Running(url, os.getpid(), arguments.idle_exit is not None))
         print(_welcome(arguments, folder, url, engine.store.name, owns_folder), flush=True)
-        # A large write makes many objects that all live to its end, so frequent collections would find nothing.
+        # What is loaded by now stays, so the collector need never look at it again.
         gc.freeze()
-        gc.set_threshold(50_000, 20, 20)
         _Server(config, arguments.idle_exit).run([listener])
     finally:
         if owns_folder:

@@ -1,3 +1,3 @@
 // For Neo4j Browser, whose styles match labels only.
-@item
-SET item:Replaced
+@version_by_uid
+SET v:Replaced

@@ -1,4 +1,3 @@
-@item
-WITH item AS v
-RETURN @version,
+@version_by_uid
+RETURN properties(v) AS node,
   [(v)-[r:SUPPORTED_BY|CLOSED_BY|MENTIONS]->(n) WHERE r.recorded_to IS NULL | [type(r), n.id]] AS links

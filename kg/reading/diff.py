@@ -44,7 +44,7 @@ def get_diff(call: Call, request: Diff) -> replies.Differences:
         "first_known_at": min(from_known_at, known_at),
         "last_known_at": max(from_known_at, known_at),
     }
-    search = versions.Search(snapshot, window, request.limit, after.rpartition("/")[0], "key", changed_only=True)
+    search = versions.Search(snapshot, window, request.limit, after.rpartition("/")[0], "fact_key", changed_only=True)
     found = chain.from_iterable(
         versions.knowledge(search, request) if asked == "knowledge" else versions.memories(search, request.topic)
         for asked in versions.types_asked(request)

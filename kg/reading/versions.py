@@ -15,8 +15,8 @@ from kg.schemas.reads import FindKnowledge, FindMemories, FindVersions
 from kg.stores.base import Row
 
 P = TypeVar("P", bound=replies.Page[Any])
-# `key` keeps the versions of one fact together; `position` is by start.
-Order = Literal["key", "position"]
+# See the properties of `Version`. Only `key` is indexed.
+Order = Literal["key", "fact_key", "position"]
 Found = Iterator[tuple[str, Version]]
 
 
@@ -39,9 +39,14 @@ class Search(NamedTuple):
         ):
             yield row["node"][order], present.version_in(row, self.snapshot.directory)
 
-    def in_range(self, query: str, prefix: str) -> Found:
+    def in_range(self, plural: str, prefix: str, sort: bool = False) -> Found:
+        """Straight from the index where its order will do."""
         bounds = slots.under(prefix)
-        return self.versions(query, "key", bounds["after"], before=bounds["before"])
+        if self.order == "position" and not sort:
+            return self.versions(f"reads/{plural}_in_range", "key", bounds["after"], before=bounds["before"])
+        return self.versions(
+            f"reads/{plural}_in_range_sorted", self.order, first=bounds["after"], before=bounds["before"]
+        )
 
     def members(self, name: str | None, field: str) -> list[str] | None:
         """The entity and those merged into it, whose replaced versions still point at them."""
@@ -59,7 +64,11 @@ def knowledge(search: Search, request: FindKnowledge) -> Found:
         return _statements(search, subjects, None, objects)
     meaning = snapshot.meaning(request.predicate)
     if not meaning.inverse:
-        return _statements(search, subjects, meaning.stands_for or meaning.name, objects)
+        predicate = meaning.stands_for or meaning.name
+        if subjects and len(subjects) == 1 and objects is None:
+            # One range of the index, in order of start, so a hub's other edges are not visited.
+            return search.in_range("knowledge", f"{slots.of_predicate(snapshot.space, predicate)}/{subjects[0]}")
+        return _statements(search, subjects, predicate, objects)
     # A statement with a literal value cannot be turned round, and stays under the inverse name.
     return heapq.merge(
         _statements(search, objects, meaning.stands_for, subjects),
@@ -80,7 +89,7 @@ def _statements(search: Search, subjects: list[str] | None, predicate: str | Non
             "reads/knowledge_by_object", search.order, uids=snapshot.uids(objects), predicate=predicate
         )
     prefix = slots.of_predicate(snapshot.space, predicate) if predicate else f"{snapshot.space}/k"
-    return search.in_range("reads/knowledge_in_range", prefix)
+    return search.in_range("knowledge", prefix)
 
 
 def memories(search: Search, topic: str | None, entity: str | None = None) -> Found:
@@ -90,10 +99,7 @@ def memories(search: Search, topic: str | None, entity: str | None = None) -> Fo
         uids = snapshot.uids(members)
         found = search.versions("reads/memories_mentioning", search.order, uids=uids, known_at=snapshot.known_at)
         return (each for each in found if each[1].fact.startswith(prefix))
-    if topic:
-        bounds = slots.under(prefix)
-        return search.versions("reads/memories_by_topic", search.order, first=bounds["after"], before=bounds["before"])
-    return search.in_range("reads/memories_in_range", prefix)
+    return search.in_range("memories", prefix, sort=bool(topic))
 
 
 def types_asked(request: FindVersions) -> list[str]:
@@ -161,7 +167,8 @@ def find_memories(call: Call, request: FindMemories) -> MemoryPage:
 def get_timeline(call: Call, request: FindVersions) -> FactPage:
     """List versions over all valid time, as known at `known_at`.
 
-    With a subject, object or topic they come in order of their start; otherwise fact by fact.
+    With a subject, object or topic they come in order of their start. Otherwise they do within each subject
+    and predicate.
     """
     return _page(Snapshot(call, request), request, FactPage, **_ALL_VALID_TIME)
 

@@ -35,7 +35,7 @@ class _Walker:
 
     def all_hops(self, frontier: Iterable[str], most: int) -> list[Hop] | None:
         """None if there are more than `most`."""
-        hops, count, _ = self._fetch("reads/hop_in_any_order", frontier, "", most + 1)
+        hops, count, _ = self._fetch("reads/hop_in_any_order", frontier, "", max(0, most + 1))
         return sorted(hops) if count <= most else None
 
     def hops_in_order(self, frontier: Iterable[str], after: str, batch: int) -> Iterator[Hop]:

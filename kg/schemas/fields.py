@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
@@ -15,6 +16,7 @@ MOST_TEXT = 1_000_000
 MOST_JSON = 64_000
 MOST_JSON_DEPTH = 32
 _LARGEST_INTEGER = 2**63 - 1
+_CONTROL = re.compile(r"[\x00-\x1f\x7f\u200b\ufeff]")
 
 
 class Request(BaseModel):
@@ -35,6 +37,13 @@ def _not_blank(text: str) -> str:
     if text.isspace():
         raise ValueError("is blank")
     return text
+
+
+def _one_line(name: str) -> str:
+    """Line breaks, tabs, no-break spaces and control characters come with pasted and exported text."""
+    if tidy := " ".join((name if name.isprintable() else _CONTROL.sub(" ", name)).split()):
+        return tidy
+    raise ValueError("is blank")
 
 
 def _predicate(text: str) -> str:
@@ -71,7 +80,7 @@ Time = Annotated[
     BeforeValidator(_time_as_text),
     Field(description=f"Give {ACCEPTED_FORMS}. Without an offset it is in the space's time zone."),
 ]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500, pattern=r"[^\s\x00-\x1f]")]
+Name = Annotated[str, StringConstraints(max_length=500), AfterValidator(_one_line)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Id = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Predicate = Annotated[str, StringConstraints(max_length=200), AfterValidator(_predicate)]

@@ -18,6 +18,13 @@ _ALL_ROWS = 2**31 - 1
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
     "-XX:+UseSerialGC",  # The smallest in memory, and the fastest on few cores.
+    # The heap stays small, grows only while a very large change needs it, and is then given back.
+    "-Darcadedb.maxPageRAM=192",
+    "-Xms96m",
+    "-Xmn48m",
+    "-XX:MinHeapFreeRatio=20",
+    "-XX:MaxHeapFreeRatio=40",
+    "-XX:-ShrinkHeapInSteps",
     "-XX:+UseCompactObjectHeaders",
     "-Xrs",  # Signals are Python's, so that a server can finish its requests.
     "--enable-native-access=ALL-UNNAMED",
@@ -48,7 +55,7 @@ class EmbeddedStore(Store):
     # A change of label moves the node here and rewrites every edge to it.
     browsable = False
 
-    def __init__(self, folder: Path, heap: str = "512m") -> None:
+    def __init__(self, folder: Path, heap: str) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._owner = FileLock(folder.with_suffix(".lock"), thread_local=False)
         try:

@@ -1,7 +1,9 @@
 """The one write path: lock the space, append to the ledger, recompute what that touches, and record it as a change."""
 
+import gc
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import orjson
@@ -68,11 +70,24 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
             persist(draft, revision, change, engine.store.browsable)
         return head, reply
 
-    head, reply = engine.store.write(transact)
+    with _collector_paused():
+        head, reply = engine.store.write(transact)
     if not request.dry_run:
         memo = engine.memo(head)
         memo.settled_seq = max(memo.settled_seq, reply.change.seq)
     return reply
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large write makes many objects that all live to its end, so collecting meanwhile frees nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _record_time(head: Head, request: Write, now: int) -> int:

@@ -94,6 +94,7 @@ def _new_entity(draft: Draft, entity: Entity, named_by: str) -> Row:
     node = sealed(draft.space, content) | {
         "lookup": lookup_key(draft.space, entity.first_name),
         "name": entity.first_name,
+        "birth": draft.at,
     }
     return node | present(_entity_now(draft, entity)) if entity.states else node
 
@@ -143,6 +144,7 @@ def _new_version(draft: Draft, version: Version) -> Row:
         "space": draft.space,
         "uid": draft.uid(version.id),
         "key": version.key,
+        "fact_key": version.fact_key,
         "position": version.position,
         "name": f"{words if len(words) <= _LONGEST_CAPTION else words[: _LONGEST_CAPTION - 1] + '…'}, {period}",
         "subject": version.subject,

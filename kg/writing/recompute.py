@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from kg import ids
-from kg.reading import present
 from kg.records import Claim, Version
 from kg.time_rules import FOREVER, Stretch
 from kg.writing.draft import Draft
@@ -43,9 +42,9 @@ def recompute(draft: Draft) -> Revision:
 def load_versions(draft: Draft, version_ids: set[str]) -> list[Version]:
     versions = []
     for row in draft.run("writes/load_versions", uids=draft.uids(version_ids)) if version_ids else ():
-        if "marks" in row["node"]:
-            versions.append(present.version_in(row, draft.directory))
-            versions[-1].links = {(kind, target) for kind, target in row["links"]}
+        versions.append(Version.from_row(row["node"]))
+        versions[-1].links = {(kind, target) for kind, target in row["links"]}
+    draft.directory.load(each for version in versions for each in (version.subject, version.object))
     return sorted(versions, key=lambda version: version.id)
 
 
