@@ -99,8 +99,9 @@ def opened(settings: dict[str, str]) -> Iterator[Bench]:
         [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
         bench = Bench(engine, Rest(int(port), key))
         yield bench
-        server.terminate()
-        bench.server_peak_bytes = os.wait4(server.pid, 0)[2].ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        # Not getrusage, whose figure for a child starts at this process's own size. So this needs Linux.
+        [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{server.pid}/status").read_text(encoding="utf-8"))
+        bench.server_peak_bytes = 1024 * int(peak)
 
 
 def seconds(action: Callable[..., object], *arguments: Any) -> float:
