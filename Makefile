@@ -11,7 +11,7 @@ run: install
 
 # The same on a real local Neo4j, with Browser. Needs Java and Maven.
 neo4j: install
-	@$(WITH_NEO4J) $(BIN)/kg serve --demo --port $(PORT)
+	@$(WITH_NEO4J) $(NEO4J_FLAGS) $(BIN)/kg serve --demo --port $(PORT)
 
 test: check
 	$(BIN)/pytest

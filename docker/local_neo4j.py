@@ -68,7 +68,7 @@ def _free(port: int) -> int:
         with socket.create_server(("127.0.0.1", port)) as probe:
             return int(probe.getsockname()[1])
     except OSError:
-        sys.exit(f"Port {port} is in use. Stop what has it, or choose others with --bolt-port and --http-port.")
+        sys.exit(f"Port {port} is in use. Stop what has it, or set NEO4J_FLAGS='--bolt-port N --http-port M'.")
 
 
 def _is_open(port: int) -> bool:

@@ -101,12 +101,12 @@ def period(start: str | None, end: str | None, zone: str) -> tuple[Moment | None
 
 def _following(label: str) -> str:
     year, *rest = (int(part) for part in label.split("-"))
+    if "9999-12-31".startswith(label):
+        raise Invalid("valid_to", f"no time follows {label}; leave it out for an open end")
     if not rest:
         return f"{year + 1:04}"
     if len(rest) == 1:
         return f"{year + rest[0] // 12:04}-{rest[0] % 12 + 1:02}"
-    if label == "9999-12-31":
-        raise Invalid("valid_to", "no day follows 9999-12-31; leave it out for an open end")
     return (datetime.fromisoformat(label) + timedelta(days=1)).date().isoformat()
 
 

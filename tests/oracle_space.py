@@ -32,6 +32,7 @@ class Entry:
     sources: list = field(default_factory=list)
     target: "Entry | None" = None
     supersedes: "Entry | None" = None
+    cause: str | None = None
     id: str | None = None
     recorded: int | None = None
     retracted: int | None = None
@@ -50,6 +51,8 @@ class Entry:
         """When the first event behind it occurred."""
         if self.about == "event":
             return self.start
+        if self.cause:
+            return None
         return min((each.occurred for each in self.sources if each.occurred is not None), default=None)
 
 
@@ -164,7 +167,7 @@ class Beliefs:
 
     def _contest_successors(self):
         def successors(claim):
-            return [each.sources[0] for each in self.live if each.target is claim and each.sources]
+            return [each.sources[0] for each in self.live if each.target is claim and each.cause == "supersedes"]
 
         def heads(claim):
             stands = claim in self.live and not any(each.target is claim for each in self.live)

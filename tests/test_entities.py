@@ -116,3 +116,19 @@ def test_a_memory_or_event_may_name_its_entities(space):
         "Ines starts soon.",
     ]
     assert ([item["text"] for item in profile["events"]["items"]], profile["entity"]["kind"]) == (["Yes."], "person")
+
+
+def test_a_key_that_was_first_used_as_a_name_stays_one_entity(space):
+    space.say(claim("crm:1", "likes", "Tea"))
+    space.say(claim({"key": "crm:1", "name": "Alex"}, "likes", "Rain"))
+    assert [item["text"] for item in space.find_knowledge(subject="crm:1")["items"]] == [
+        "Alex likes Tea",
+        "Alex likes Rain",
+    ]
+
+
+def test_a_rename_through_a_merged_members_key_renames_the_whole(space):
+    space.add_entities(entities=[{"name": "A", "key": "1"}, {"name": "B", "key": "2", "kind": "person"}])
+    space.merge(entity="1", into="2")
+    [entity] = space.add_entities(entities=[{"key": "1", "name": "Z", "kind": "robot"}])["entities"]
+    assert (entity["name"], entity["kind"], entity["keys"]) == ("Z", "robot", ["2", "1"])

@@ -187,7 +187,7 @@ def test_correcting_a_version_replaces_its_value_over_its_period_alone(space):
     [right] = space.correct(id=wrong["id"], object="Bergen")["opened"]
     assert right["tags"] == ["home"]
     assert brief(space.get_timeline(subject="Mira")["items"]) == [("Bergen", "2020 to 2024"), ("Lima", "since 2024")]
-    with pytest.raises(Clash, match="replaced"):
+    with pytest.raises(Clash, match="corrected"):
         space.correct(id=wrong["id"], object="Bodø")
 
 

@@ -116,7 +116,7 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
             problem(space.post("/memories", json={"memories": [{"text": "x", "sources": [foreign]}]}), 422)
 
 
-def test_a_cursor_from_another_space_shows_nothing_of_it(server):
+def test_a_cursor_of_another_space_or_list_is_refused(server):
     name = new_name()
     theirs, ours = server.space(name + "-a"), server.space(name + "-b")
     for space, word in ((theirs, "theirs"), (ours, "ours")):
@@ -124,7 +124,8 @@ def test_a_cursor_from_another_space_shows_nothing_of_it(server):
             space.post("/knowledge", json={"claims": [claim(f"{word} {n}", "likes", word)], "reason": word})
     for path in ("/knowledge", "/entities", "/changes"):
         cursor = theirs.get(path, params={"limit": 1}).json()["next"]
-        assert "theirs" not in ours.get(path, params={"cursor": cursor}).raise_for_status().text
+        for other in (ours.get(path, params={"cursor": cursor}), theirs.get("/events", params={"cursor": cursor})):
+            assert problem(other, 422)["errors"][0]["field"] == "cursor"
 
 
 @pytest.mark.parametrize(

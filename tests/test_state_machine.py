@@ -67,7 +67,9 @@ class Histories(RuleBasedStateMachine):
         return [(version, grounds.since) for version, grounds in self.now.versions.items()]
 
     def assertions(self):
-        return [entry for entry in self.now.live if entry.asserts] + self.standing()
+        holding = {claim for grounds in self.now.versions.values() for claim in grounds.support}
+        corrected = {entry.target for entry in self.now.live if entry.cause == "correction"} - holding
+        return [entry for entry in self.now.live if entry.asserts and entry not in corrected] + self.standing()
 
     def timing(self, modes=EVERY_MODE):
         return timing(self.random, self.random.randint(0, 4), 2, modes)

@@ -57,8 +57,35 @@ class Twin:
         """A version stands for the claims that support it."""
         return [item] if isinstance(item, Entry) else sorted(self.now.history[item].support, key=self.ledger.index)
 
+    def _asserting(self, item):
+        """A claim also stands for the copies that put it in the place of what it superseded."""
+        copies = [each for each in self.now.live if each.cause == "replacement" and each.sources == [item]]
+        return self.claims_of(item) + copies
+
     def _earliest(self, item):
-        return min(self.claims_of(item), key=lambda claim: claim.start)
+        return min(self._asserting(item), key=lambda claim: claim.start)
+
+    def _stopping(self, item, t, **why):
+        claims, first, never = self._asserting(item), self._earliest(item), 10**6
+        ends = [each.end for each, grounds in self.now.versions.items() if grounds.support & set(claims)]
+        last_end = max(ends) if ends and None not in ends else never
+        same = (self.now.slot(first), self.now.fact(first))
+        others = [each for each in self.now.live if each.asserts and (self.now.slot(each), self.now.fact(each)) == same]
+        returns = min((each.start for each in others if each not in claims and each.start >= last_end), default=never)
+        start, until = (
+            max(t, first.start),
+            min(returns, max(never if each.end is None else each.end for each in claims)),
+        )
+        closers = []
+        if t > first.start:
+            closers.append(
+                restated(first, mode="end", start=None, end=last_end if returns < t else t, target=first, **why)
+            )
+        if start < until and any(each.start >= t for each in claims):
+            closers.append(
+                restated(first, mode="void", start=start, end=None if until == never else until, target=first, **why)
+            )
+        return closers
 
     def say(self, *entries):
         """Sources and what is superseded may be given as versions. Only a lone entry may supersede."""
@@ -77,8 +104,8 @@ class Twin:
             if entry.start is None and entry.asserts:
                 entry.start = entry.occurred
             if entry.supersedes:
-                entry.supersedes = self._earliest(entry.supersedes)
                 derived = self._closing(entry.supersedes, entry)
+                entry.supersedes = self._earliest(entry.supersedes)
                 nodes = self.space.get_lineage(id=entry.id, direction="derived", depth=1)["nodes"][1:]
                 for claim, node in zip(derived, [node for node in nodes if node["type"] == "claim"], strict=True):
                     claim.id = node["id"]
@@ -96,26 +123,31 @@ class Twin:
             return fields | {"text": entry.value, "topic": entry.topic}
         return fields | {name: getattr(entry, name) for name in ("subject", "predicate", "object", "value")}
 
-    def _closing(self, old, new):
+    def _closing(self, item, new):
         """The claims that `supersedes` appends."""
+        old = self._earliest(item)
         same_slot = self.now.slot(old) == self.now.slot(new)
         if same_slot and self.now.fact(old) == self.now.fact(new):
             return []
-        if new.start > old.start:
-            return [restated(old, mode="end", start=None, end=new.start, sources=[new], target=old)]
-        claims = [restated(old, mode="void", sources=[new], target=old)]
+        claims = self._stopping(item, new.start, sources=[new], cause="supersedes")
         if same_slot and new.start < old.start:
             versions = [(each, grounds.since) for each, grounds in self.now.versions.items() if old in grounds.support]
             for version, _ in sorted(versions, key=self.id_of):
                 end = min((each for each in (version.end, new.end) if each is not None), default=None)
                 if end is None or version.start < end:
-                    claims.append(restated(new, mode="correct", start=version.start, end=end, sources=[new]))
+                    claims.append(
+                        restated(new, mode="correct", start=version.start, end=end, sources=[new], cause="replacement")
+                    )
         return claims
 
     def end(self, item, t):
-        claim = self._earliest(item)
+        closers = self._stopping(item, t)
         reply = self.space.end(ids=[self.id_of(item)], valid_to=year(t))
-        self._record(reply, restated(claim, mode="end", start=None, end=t, target=claim, id=reply["ids"][0]))
+        nodes = self.space.get_lineage(id=closers[0].target.id, direction="derived", depth=1)["nodes"]
+        made = [node["id"] for node in nodes if node.get("change") == reply["change"]["seq"]]
+        for closer, closer_id in zip(closers, made, strict=True):
+            closer.id = closer_id
+        self._record(reply, *closers)
 
     def correct(self, key, object=None, value=None):
         (fact, start, end), wrong = key[0], self._earliest(key)
@@ -127,6 +159,7 @@ class Twin:
         if wrong.object and self.now.canonical(wrong.predicate)[1]:
             right.subject = wrong.object
         right.predicate = fact.predicate
+        void.sources, void.cause = [right], "correction"
         self._record(reply, void, right)
 
     def declare(self, predicate, cardinality):
@@ -146,8 +179,8 @@ class Twin:
         self._record(self.space.retract(ids=[self.id_of(item) for item in items]))
 
     def _withdraw(self, entries):
-        # A source is recorded before what rests on it, so one pass is enough.
-        for entry in self.now.live:
+        # A correction's void is recorded before its source, so each takes a pass of its own.
+        for entry in self.now.live * len(self.now.live):
             if entry in entries or (entry.sources and all(source.retracted for source in entry.sources)):
                 entry.retracted = len(self.beliefs)
 

@@ -1,5 +1,6 @@
 """How a command reaches its server: by `KG_URL`, or by the data folder, starting one if need be."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from urllib.parse import quote
 import httpx
 import orjson
 
-from kg.errors import KgError, Unauthenticated, Unavailable
+from kg.errors import Invalid, KgError, Unauthenticated, Unavailable
 
 from .folder import DataFolder
 
@@ -38,7 +39,10 @@ class Connection:
             raise Unauthenticated("KG_URL is set, so set KG_KEY too")
         self.space: str = arguments.space or os.environ.get("KG_SPACE") or "default"
         self.base = f"/v1/spaces/{segment(self.space)}"
-        remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
+        try:
+            remote = httpx.URL(url).host not in ("127.0.0.1", "localhost", "::1")
+        except httpx.InvalidURL as error:
+            raise Invalid("KG_URL", str(error)) from None
         self._client = httpx.Client(
             base_url=url,
             headers={b"Authorization": f"Bearer {key}".encode()},
@@ -55,7 +59,7 @@ class Connection:
                 method,
                 path if path.startswith("/v1") else self.base + path,
                 params={name: value for name, value in query.items() if value is not None},
-                content=None if body is None else orjson.dumps(body),
+                content=None if body is None else json.dumps(body),
                 headers={"Content-Type": "application/json"},
             )
             answer: Json = orjson.loads(reply.content)

@@ -76,7 +76,10 @@ def _listed(show: Callable[[list[Json]], None], when_empty: str) -> Callable[[Js
 
 def asof(connection: Connection, arguments: Namespace) -> Answer:
     path = "/memories" if arguments.memories or arguments.topic else "/knowledge"
-    reply = connection.listing(path, arguments.limit, **_filters(arguments))
+    filters = _filters(arguments)
+    if path == "/memories" and "subject" in filters:
+        filters["entity"] = filters.pop("subject")
+    reply = connection.listing(path, arguments.limit, **filters)
     return reply, _listed(output.facts, "Nothing held at {valid_at}, as known at {known_at}.")
 
 

@@ -45,7 +45,9 @@ async def _problem(request: Request, error: Any) -> Response:
         return problems.from_error(error)
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
-        return problems.problem(error.status_code, code, "no such route; /docs lists them", dict(error.headers or {}))
+        return problems.problem(
+            error.status_code, code, f"{error.detail}; /docs lists the routes", dict(error.headers or {})
+        )
     if isinstance(error, ClientDisconnect):
         return problems.problem(400, "disconnected", "the body was cut short")
     return problems.problem(500, "internal_error", "the service failed; its log says why")

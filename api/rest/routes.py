@@ -29,7 +29,7 @@ def endpoint(operation: Operation, engine: Engine, admin_key: str) -> Callable[[
         body = await _body(request) if takes_body(operation) else None
 
         def answer() -> bytes:
-            reply = operation(call, _fields(request, in_path, body))
+            reply = operation(call, _fields(operation, request, in_path, body))
             return reply.__pydantic_serializer__.to_json(reply, by_alias=True)
 
         return Response(await run_in_threadpool(answer), media_type="application/json")
@@ -58,14 +58,14 @@ async def _body(request: Request) -> bytearray:
     return body
 
 
-def _fields(request: Request, in_path: dict[str, str], body: bytearray | None) -> dict[str, Any]:
+def _fields(operation: Operation, request: Request, in_path: dict[str, str], body: bytearray | None) -> dict[str, Any]:
     others = [*request.query_params.multi_items(), *in_path.items()]
     fields: dict[str, Any] = {}
     if body is not None:
         if request.query_params:
             raise Invalid(others[0][0], "this route takes no query parameters; its fields go in the JSON body")
         fields = _json_object(body)
-        if (key := request.headers.get(IDEMPOTENCY_HEADER)) and "space" in request.path_params:
+        if (key := request.headers.get(IDEMPOTENCY_HEADER)) and "idempotency_key" in operation.request.model_fields:
             others.append(("idempotency_key", key))
     for name, value in others:
         if fields.setdefault(name, value) != value:

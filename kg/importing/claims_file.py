@@ -115,6 +115,10 @@ def _table(path: Path, lines: Iterator[str]) -> Iterator[FileRow]:
                 ) from None
             if separator != "\t":
                 fault = f"has a stray quote ({error}); inside a quoted cell, write it twice"
+        if separator == "\t" and len(read) > 1 and all(each.count("\t") >= 2 for each in read):
+            raise Invalid(
+                f"line {last_line + 1}", f"opens a quote that swallows the rows up to line {last_line + len(read)}"
+            )
         line, last_line, text = last_line + 1, last_line + len(read), "".join(read).rstrip("\r\n")
         cells = [cell.strip() for cell in cells]
         if any(cells) and not ("subject" in text.lower() and list(map(fold_predicate, cells)) == columns):

@@ -57,6 +57,7 @@ def find_entities(call: Call, request: reads.FindEntities) -> EntityPage:
 
 
 def _events_in(snapshot: Snapshot, request: reads.FindEvents) -> EventPage:
+    snapshot.list_name = type(request).__name__
     query, uids = "reads/events", None
     if request.entity is not None:
         entity = snapshot.entity(request.entity, "entity")

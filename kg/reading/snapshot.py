@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import orjson
 from pydantic import TypeAdapter
 
-from kg import instants
+from kg import ids, instants
 from kg.directory import Directory
 from kg.engine import Call
 from kg.errors import Invalid, NotFound
@@ -45,13 +45,16 @@ class Snapshot:
         self.space, self.run = call.space, call.engine.store.read
         self.head = call.engine.head(call.space)
         self.position = ""
+        self.list_name = type(request).__name__
+        self.known_at = self.clamp(self.instant(request.known_at, "known_at", instants.LATEST))
+        now = max(call.engine.clock(), self.clamp(instants.LATEST))
+        self.valid_at = self.instant(request.valid_at, "valid_at", now)
         if isinstance(request, Paged) and request.cursor is not None:
-            self.position, self.valid_at, known_at = read_cursor(request.cursor)
-            self.known_at = self.clamp(known_at)
-        else:
-            self.known_at = self.clamp(self.instant(request.known_at, "known_at", instants.LATEST))
-            now = max(call.engine.clock(), self.clamp(instants.LATEST))
-            self.valid_at = self.instant(request.valid_at, "valid_at", now)
+            position, valid_at, known_at = read_cursor(request.cursor)
+            other_times = known_at > self.known_at or (request.valid_at is not None and valid_at != self.valid_at)
+            if other_times or not position.startswith(self._list_mark()):
+                raise bad_cursor()
+            self.position, self.valid_at, self.known_at = position.removeprefix(self._list_mark()), valid_at, known_at
         self.directory = Directory(self.run, call.space, self.known_at)
         self.declarations = call.engine.memo(self.head).declarations
         self.declarations.catch_up(self.run, self.head.declared_seq)
@@ -96,7 +99,10 @@ class Snapshot:
         return int(text or 0)
 
     def cursor(self, position: str) -> str:
-        return write_cursor(position, self.valid_at, self.known_at)
+        return write_cursor(self._list_mark() + position, self.valid_at, self.known_at)
+
+    def _list_mark(self) -> str:
+        return ids.short_hash(f"{self.space} {self.list_name}")[:6]
 
     def page(self, found: Iterable[tuple[str, T]], limit: int) -> tuple[list[T], str | None]:
         """The first `limit` of some (position, item) pairs, and the cursor for the rest."""

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from kg import instants, slots
 from kg.engine import Call
@@ -11,7 +11,8 @@ from kg.reading import present
 from kg.reading.snapshot import Snapshot, scan
 from kg.records import Version, to_json
 from kg.schemas import replies
-from kg.schemas.reads import FindKnowledge, FindMemories, FindVersions
+from kg.schemas.reads import Diff, FindKnowledge, FindMemories, FindVersions
+from kg.schemas.writes import KnowledgeKind
 from kg.stores.base import Row
 
 P = TypeVar("P", bound=replies.Page[Any])
@@ -57,6 +58,8 @@ class Search(NamedTuple):
 
 
 def knowledge(search: Search, request: FindKnowledge) -> Found:
+    if request.kind not in (None, *get_args(KnowledgeKind)) and not isinstance(request, Diff):
+        raise Invalid("kind", f"for knowledge, use one of {', '.join(get_args(KnowledgeKind))}")
     snapshot = search.snapshot
     snapshot.directory.look_up(filter(None, (request.subject, request.object)))
     subjects, objects = search.members(request.subject, "subject"), search.members(request.object, "object")
@@ -127,6 +130,7 @@ def matches(version: Version, request: FindKnowledge | FindMemories, known_at: i
 
 
 def _page(snapshot: Snapshot, request: FindKnowledge | FindMemories, page: type[P], **window: int) -> P:
+    snapshot.list_name = type(request).__name__
     search = Search(snapshot, snapshot.point() | window, request.limit, snapshot.position, mark=mark_hint(request))
     if isinstance(request, FindMemories):
         found = memories(search, request.topic, request.entity)

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from typing import Annotated
-from zoneinfo import ZoneInfo
+from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field
 
@@ -12,10 +12,10 @@ from kg.schemas.replies import Reply
 
 
 def _zone(name: str) -> str:
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, ValueError, OSError):
-        raise ValueError("is not a time zone; use an IANA name such as Europe/Oslo, or UTC") from None
+    for zone in available_timezones() - {"localtime"}:
+        if zone.lower() == name.lower():
+            return zone
+    raise ValueError("is not a time zone; use an IANA name such as Europe/Oslo, or UTC")
 
 
 class SpaceSettings(Request):

@@ -82,7 +82,7 @@ Time = Annotated[
 ]
 Name = Annotated[str, StringConstraints(max_length=500), AfterValidator(_one_line)]
 Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Id = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+Id = Annotated[str, StringConstraints(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 Predicate = Annotated[str, StringConstraints(max_length=200), AfterValidator(_predicate)]
 Text = Annotated[str, StringConstraints(min_length=1, max_length=MOST_TEXT), AfterValidator(_not_blank)]
 Reason = Annotated[str, StringConstraints(max_length=10_000)]

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag
 from kg.predicates import Cardinality
 from kg.schemas.fields import (
     MOST_ITEMS,
+    MOST_TEXT,
     Id,
     Json,
     Label,
@@ -137,7 +138,7 @@ class AddMemories(Write):
 class NewEvent(Request):
     id: Id | None = None
     """Your own id. Sending the same event again under it adds nothing."""
-    text: Text
+    text: Annotated[str, Field(max_length=MOST_TEXT)]
     role: Label | None = None
     author: Name | None = None
     session: Label | None = None

@@ -15,11 +15,12 @@ from kg.stores.base import Row, Store, T
 
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
 _ALL_ROWS = 2**31 - 1
+_USUAL_HEAP = 420e6
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
     "-XX:+UseSerialGC",  # The smallest in memory, and the fastest on few cores.
     # The heap stays small, grows only while a very large change needs it, and is then given back.
-    "-Darcadedb.maxPageRAM=192",
+    "-Darcadedb.maxPageRAM=160",
     "-Xms96m",
     "-Xmn48m",
     "-XX:MinHeapFreeRatio=20",
@@ -65,6 +66,7 @@ class EmbeddedStore(Store):
         java = _start_java(heap)
         self._json = java("com.arcadedb.serializer.json.JSONObject")
         self._rows_as_json = java("com.arcadedb.python.RowBatcher").nextJsonBatch
+        self._runtime, self._collect_above = java("java.lang.Runtime").getRuntime(), _USUAL_HEAP
         factory = java("com.arcadedb.database.DatabaseFactory")
         if not folder.exists():
             # Made aside and then moved, so that a kill never leaves half a store.
@@ -94,6 +96,10 @@ class EmbeddedStore(Store):
         # One JSON text each way is many times faster than converting value by value.
         results = method("opencypher", text, self._json(orjson.dumps(parameters).decode()).toMap())
         rows: list[Row] = orjson.loads(str(self._rows_as_json(results, _ALL_ROWS)))
+        # Left to itself the heap grows to its limit before old garbage is collected.
+        if self._runtime.totalMemory() > self._collect_above:
+            self._runtime.gc()
+            self._collect_above = max(_USUAL_HEAP, 1.3 * self._runtime.totalMemory())
         return rows
 
     def define(self, statements: list[str]) -> None:

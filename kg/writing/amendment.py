@@ -4,11 +4,15 @@ from typing import get_args
 
 from kg.engine import Call
 from kg.errors import Invalid
+from kg.names import fold_name
 from kg.reading.present import DEFAULT_KINDS
+from kg.records import Claim
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import Amend, KnowledgeKind, given
+from kg.writing.closing import stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
+from kg.writing.recompute import load_versions
 from kg.writing.references import References
 
 _AMENDABLE = ("tags", "kind", "confidence", "importance", "metadata", "pinned")
@@ -32,10 +36,28 @@ def amend(call: Call, request: Amend) -> WriteReply:
                 targets[claim.id] = None
 
         take_each("ids", request.ids, take)
-        draft.reply_ids = [draft.add_claim("amendment", target=each, details=changes).id for each in targets]
+        for target in targets:
+            amendment = draft.add_claim("amendment", target=target, details=changes)
+            draft.reply_ids.append(amendment.id)
+            if request.kind:
+                _keep_ended(draft, draft.claims[target], amendment)
         reamend(draft, set(targets))
 
     return commit(call, "amend", request, fill)
+
+
+def _keep_ended(draft: Draft, claim: Claim, amendment: Claim) -> None:
+    """A new kind takes a topic's memory away from whatever closed it there, which must not bring it back."""
+    kind = claim.attributes.get("kind", DEFAULT_KINDS["memory"])
+    if "topic" not in claim.details or fold_name(kind) == fold_name(amendment.details["kind"]):
+        return
+    why = {"cause": "amendment", "sources": [amendment.id]}
+    versions = load_versions(draft, set(claim.version_ids))
+    last = max(versions, key=lambda version: version.end, default=None)
+    if last is None:
+        stop(draft, [claim], claim.valid_from or 0, None, why)
+    elif last.valid_to not in (None, claim.valid_to):
+        stop(draft, [claim], last.end, last.marks[-1].get("to_label"), why)
 
 
 def reamend(draft: Draft, claim_ids: set[str]) -> None:

@@ -4,9 +4,11 @@ from typing import Any
 
 from kg.records import Claim, present
 from kg.stores.base import Row
+from kg.time_rules import FOREVER
 from kg.writing.draft import Draft
 from kg.writing.placement import place
 from kg.writing.recompute import load_versions
+from kg.writing.windows import Windows
 
 
 def restate(draft: Draft, claim: Claim, details: Row, **content: Any) -> Claim:
@@ -24,18 +26,49 @@ def first_to_start(claims: list[Claim]) -> Claim:
     return min(claims, key=lambda claim: (claim.valid_from, claim.id))
 
 
-def supersede(draft: Draft, old: Claim, new: Claim) -> None:
-    """End the old claim where the new one starts, or void it if the new one starts no later."""
+def stop(draft: Draft, claims: list[Claim], instant: int, label: str | None, why: Row) -> list[Claim]:
+    """Stop an item, given by its claims, at an instant. A later return of its value is left alone."""
+    first = first_to_start(claims)
+    last_end, returns = _last_end_and_return(draft, claims)
+    until = min(returns, max(claim.statement(None).end for claim in claims))
+    closers = []
+    if instant > (first.valid_from or 0):
+        at, label = (last_end, None) if returns < instant else (instant, label)
+        closers.append(restate(draft, first, why | {"to_label": label}, mode="end", valid_to=at, target=first.id))
+    start = max(instant, first.valid_from or 0)
+    # An `end` does not reach a claim that starts no earlier.
+    if start < until and any((claim.valid_from or 0) >= instant for claim in claims):
+        valid_to = None if until == FOREVER else until
+        details = why | {"from_label": label if start == instant else first.details.get("from_label")}
+        closers.append(
+            restate(draft, first, details, mode="void", valid_from=start, valid_to=valid_to, target=first.id)
+        )
+    return closers
+
+
+def _last_end_and_return(draft: Draft, claims: list[Claim]) -> tuple[int, int]:
+    """When the claims' last version ends, and when another claim of the same value first starts after that."""
+    versions = load_versions(draft, {each for claim in claims for each in claim.version_ids})
+    last_end = max((version.end for version in versions), default=FOREVER)
+    if last_end == FOREVER:
+        return FOREVER, FOREVER
+    here = place(draft, claims[0])
+    starts = (
+        other.statement(None).start
+        for other in Windows(draft).stored_in([here.slot])
+        if other.live and other.asserts and other not in claims and place(draft, other).value == here.value
+    )
+    return last_end, min((start for start in starts if start >= last_end), default=FOREVER)
+
+
+def supersede(draft: Draft, claims: list[Claim], new: Claim) -> None:
+    """End the old item where the new claim starts, or void it if the new one starts no later."""
+    old, start = first_to_start(claims), new.valid_from or 0
     here, there = place(draft, new), place(draft, old)
     if (here.slot, here.value) == (there.slot, there.value):
         return
-    derived = {"cause": "supersedes", "sources": [new.id]}
-    if (new.valid_from or 0) > (old.valid_from or 0):
-        details = derived | {"to_label": new.details.get("from_label")}
-        restate(draft, old, details, mode="end", valid_to=new.valid_from, target=old.id)
-        return
-    restate(draft, old, dict(derived), mode="void", valid_from=old.valid_from, valid_to=old.valid_to, target=old.id)
-    if here.slot == there.slot and new.valid_from != old.valid_from:
+    stop(draft, claims, start, new.details.get("from_label"), {"cause": "supersedes", "sources": [new.id]})
+    if here.slot == there.slot and start < (old.valid_from or 0):
         # A void of one value leaves its stop on the others in force, so the new value is also put in its place.
         for version in load_versions(draft, set(old.version_ids)):
             ends = [end for end in (version.valid_to, new.valid_to) if end is not None]

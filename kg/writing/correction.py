@@ -8,7 +8,7 @@ from kg.schemas.replies import WriteReply
 from kg.schemas.writes import Correct, End
 from kg.stores.base import Row
 from kg.writing import naming
-from kg.writing.closing import first_to_start, restate
+from kg.writing.closing import first_to_start, restate, stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
 from kg.writing.recompute import load_versions
@@ -29,14 +29,13 @@ def end(call: Call, request: End) -> WriteReply:
             instant, label, _ = instants.parse(request.valid_to, draft.head.time_zone, "valid_to")
 
         def take(item_id: str) -> None:
-            claim = first_to_start(references.assertions(item_id, ""))
-            start = references.versions[item_id].valid_from if item_id in references.versions else claim.valid_from or 0
+            claims = references.assertions(item_id, "")
+            start = (references.versions.get(item_id) or first_to_start(claims)).valid_from or 0
             if instant <= start:
                 raise Invalid(
                     "", f"starts at {instants.iso(start)}, so it cannot end by then; retract it if it never held"
                 )
-            closer = restate(draft, claim, {"to_label": label}, mode="end", valid_to=instant, target=claim.id)
-            draft.reply_ids.append(closer.id)
+            draft.reply_ids.append(stop(draft, claims, instant, label, {})[0].id)
 
         take_each("ids", request.ids, take)
 
@@ -54,20 +53,23 @@ def correct(call: Call, request: Correct) -> WriteReply:
         marks = version.marks[-1]
         period: Row = {"valid_from": version.valid_from, "valid_to": version.valid_to}
         labels = {key: marks.get(key) for key in ("from_label", "to_label")}
-        restate(draft, wrong, dict(labels), mode="void", target=wrong.id, **period)
+        void = restate(draft, wrong, labels | {"cause": "correction"}, mode="void", target=wrong.id, **period)
         details = labels | {key: marks.get(key) for key in _CARRIED_OVER} | references.sources(request.sources)
         details["supersedes"] = [wrong.id]
 
         if version.type == "memory":
             if request.text is None or request.object is not None or request.value is not None:
                 raise Invalid("text", "a memory is corrected with `text` alone")
+            details["entities"] = wrong.details.get("entities")
             right = restate(draft, wrong, details, mode="correct", text=request.text, **period)
             link_mentions(draft)
         else:
             if (request.object is None) == (request.value is None):
                 raise Invalid("object", "give `object` for an entity or `value` for a literal")
             claim_id = draft.ids.next(ids.CLAIM)
-            turned = wrong.object and draft.meaning(wrong.predicate or "").inverse
+            # A claim is corrected as it was said, and a version as it is shown.
+            as_said = request.id not in references.versions
+            turned = not as_said and wrong.object and draft.meaning(wrong.predicate or "").inverse
             right = restate(
                 draft,
                 wrong,
@@ -75,14 +77,15 @@ def correct(call: Call, request: Correct) -> WriteReply:
                 claim_id=claim_id,
                 mode="correct",
                 subject=wrong.object if turned else wrong.subject,
-                predicate=version.predicate,
+                predicate=wrong.predicate if as_said else version.predicate,
                 object=request.object and naming.resolve(draft, request.object, "object", claim_id),
                 value=None if request.value is None else to_json(request.value),
                 text=request.text,
                 **period,
             )
-        draft.reply_ids = [right.id]
-        draft.reply_ids += [claim.id for claim in draft.new_claims if claim.mode == "void"]
+        # The void rests on the correction, so that retracting that brings the old value back.
+        void.details["sources"] = [right.id]
+        draft.reply_ids = [right.id, void.id]
 
     return commit(call, "correct", request, fill)
 

@@ -34,7 +34,7 @@ def _take(draft: Draft, references: References, item: NewEntity) -> None:
     claim_id = draft.ids.next(ids.CLAIM)
     renames = item.id or (item.key and draft.directory.with_key(item.key))
     entity = naming.identify(draft, item, "", claim_id)
-    if renames and item.name:
+    if item.name and (renames or fold_name(entity.name(draft.at)) == fold_name(item.key or "")):
         details["name"] = item.name
     claim = draft.add_claim(
         "entity", claim_id, mode=item.mode, subject=entity.id, valid_from=start, valid_to=end, details=details
@@ -88,12 +88,19 @@ def unmerge(call: Call, request: Unmerge) -> WriteReply:
     def fill(draft: Draft) -> None:
         entity = _known(draft, request.entity, "entity")
         root = draft.directory.root(entity)
-        entity_states.load_claims(draft, [entity])
+        members = entity_states.load_claims(draft, [entity])
+        # By an alias, the name has come to find the whole group.
+        called = [each for each in members if fold_name(each.name(draft.at)) == fold_name(request.entity)]
+        entity = called[0] if len(called) == 1 else entity
         merges = [claim for claim in draft.entity_claims[entity.id] if claim.about == "merge"]
         if not merges:
-            members = ", ".join(root.member_ids(draft.at)[1:21])
-            hint = f"; give the id of one that is merged into it: {members}" if members else ""
+            merged = ", ".join(root.member_ids(draft.at)[1:21])
+            hint = f"; give the id of one that is merged into it: {merged}" if merged else ""
             raise Invalid("entity", f"is not merged into another{hint}", code="not_merged")
+        for alias in (each for claim in merges for each in claim.details.get("sources", ())):
+            raise Invalid(
+                "entity", f"was merged by an alias; retract the claim {alias} instead", code="merged_by_alias"
+            )
         withdraw(draft, merges, [])
         draft.reply_ids, draft.reply_entities = [claim.id for claim in merges], [entity, root]
 

@@ -92,6 +92,15 @@ def _add_group(states: dict[str, EntityState], root_id: str, claims: list[Claim]
         state["merged_into"] = root_id
         if "kind" in state:
             root.setdefault("kind", state["kind"])
+    joined = {root_id}
+    for claim in claims:
+        if claim.about == "merge":
+            joined.add(claim.subject or "")
+        elif claim.subject in joined:
+            # Once merged, what is said of a member is said of the whole.
+            root["name"] = claim.details.get("name", root["name"])
+            if "kind" in claim.details:
+                root["kind"] = claim.details["kind"]
     names = _distinct([name for state in (root, *others) for name in state["own_names"]])
     root["aliases"] = [name for name in names if fold_name(name) != fold_name(root["name"])]
     root["keys"] = [key for state in (root, *others) for key in state["own_keys"]]

@@ -30,8 +30,9 @@ def resolve(draft: Draft, ref: str | EntityName, field: str, named_by: str) -> s
         news["key"] = ref.key
     if ref.kind and ref.kind != state.get("kind"):
         news["kind"] = ref.kind
-    if ref.name and fold_name(ref.name) not in map(fold_name, [state["name"], *state.get("aliases", ())]):
-        news["aliases"] = [ref.name]
+    if ref.name and not draft.directory.named(ref.name):
+        nameless = fold_name(state["name"]) == fold_name(ref.key or "")
+        news |= {"name": ref.name} if nameless else {"aliases": [ref.name]}
     if news:
         entity_states.add_claim(draft, draft.add_claim("entity", subject=entity.id, details=news))
     return entity.id
@@ -54,6 +55,8 @@ def identify(draft: Draft, ref: EntityName, field: str, named_by: str) -> Entity
         raise Invalid(f"{within}name", "give a name, a key or an id")
     namesakes = directory.named(name)
     if ref.key:
+        # The key may have been used as a name before it was given as a key.
+        namesakes = directory.named(ref.key) or namesakes
         # A new key goes to the entity of that name that has none. Those that have one are somebody else.
         namesakes = [each for each in namesakes if not directory.root(each).state(draft.at).get("keys")]
     return directory.only(namesakes, name, f"{within}name") or _create(draft, name, f"{within}name", named_by)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from kg import ids, instants
-from kg.errors import Invalid, NotFound
+from kg.errors import Clash, Invalid, NotFound
 from kg.records import Claim, Version
 from kg.schemas.writes import Dated
 from kg.stores.base import Row
@@ -45,9 +45,19 @@ class References:
         claims = self.claims(item_id)
         if not claims or not claims[0].asserts or claims[0].about not in ("knowledge", "memory"):
             raise Invalid(field, f"{item_id!r} is not the id of a memory or of knowledge in this space")
-        if live := [claim for claim in claims if claim.live]:
-            return live
-        raise Invalid(field, f"{item_id} has been retracted")
+        live = [claim for claim in claims if claim.live]
+        if not live:
+            raise Invalid(field, f"{item_id} has been retracted")
+        if not any(claim.version_ids for claim in live):
+            for concerning in self._draft.concerning(claim.id for claim in live).values():
+                for right in (
+                    each.details["sources"][0] for each in concerning if each.details.get("cause") == "correction"
+                ):
+                    raise Clash(f"{item_id} has been corrected; use {right}", code="replaced", successor=right)
+        if item_id not in self.versions and "supersedes" in live[0].details:
+            dependents = self._draft.load("writes/load_dependents", uids=[self._draft.uid(item_id)])
+            live += [claim for claim in dependents if claim.details.get("cause") == "replacement"]
+        return live
 
     def sources(self, item_ids: list[str] | None) -> Row:
         """The details of a claim with these sources: their ids, and when the first event behind them occurred."""

@@ -94,7 +94,7 @@ def _take_memory(draft: Draft, references: References, item: NewMemory) -> None:
     details |= given(item, "topic")
     claim_id = draft.ids.next(ids.CLAIM)
     if item.entities:
-        details["mentions"] = [
+        details["entities"] = [
             naming.resolve(draft, ref, f"entities[{position}]", claim_id) for position, ref in enumerate(item.entities)
         ]
     claim = draft.add_claim(
@@ -106,7 +106,7 @@ def _take_memory(draft: Draft, references: References, item: NewMemory) -> None:
 def link_mentions(draft: Draft) -> None:
     claims = [claim for claim in draft.new_claims if claim.about == "memory" and claim.asserts]
     for claim, found in zip(claims, naming.mentioned_in(draft, [claim.text or "" for claim in claims]), strict=True):
-        if mentions := list(dict.fromkeys([*claim.details.get("mentions", ()), *found])):
+        if mentions := list(dict.fromkeys([*claim.details.get("entities", ()), *found])):
             claim.details["mentions"] = mentions
 
 
@@ -116,20 +116,19 @@ def _linked(item: NewKnowledge | NewMemory) -> list[str]:
 
 def _shared(
     draft: Draft, references: References, item: NewKnowledge | NewMemory
-) -> tuple[Row, int | None, int | None, list[Claim]]:
+) -> tuple[Row, int | None, int | None, list[list[Claim]]]:
     details = given(item, *_ATTRIBUTES) | references.sources(item.sources)
     start, end = valid_period(draft, item, details, details.get("source_time", draft.at))
     if not item.supersedes:
         return details, start, end, []
     if item.mode in ("end", "void"):
         raise Invalid("supersedes", f"has no meaning in mode {item.mode}")
-    superseded = list(
-        dict.fromkeys(first_to_start(references.assertions(each, "supersedes")) for each in item.supersedes)
-    )
-    return details | {"supersedes": [claim.id for claim in superseded]}, start, end, superseded
+    found = (references.assertions(each, "supersedes") for each in item.supersedes)
+    superseded = {first_to_start(claims).id: claims for claims in found}
+    return details | {"supersedes": list(superseded)}, start, end, list(superseded.values())
 
 
-def _finish(draft: Draft, claim: Claim, superseded: list[Claim]) -> None:
+def _finish(draft: Draft, claim: Claim, superseded: list[list[Claim]]) -> None:
     draft.reply_ids.append(claim.id)
     for old in superseded:
         supersede(draft, old, claim)
