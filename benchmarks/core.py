@@ -130,7 +130,7 @@ class Run:
 
 
 def measure(name: str, settings: dict[str, str], sizes: list[int], rounds: int) -> None:
-    with doors.opened(settings) as bench:
+    with doors.opened(settings | doors.NO_MODEL) as bench:
         # Lets the Java runtime compile, on a space of its own, so that the small size is not timed cold.
         Run(Bench(bench.engine, Rest(bench.rest.port, bench.rest.key))).load(2)
         run, loaded = Run(bench), 0

@@ -21,15 +21,18 @@ import orjson
 from kg.engine import ADMIN, Call, Engine
 from kg.operations import OPERATIONS
 from kg.settings import Settings
+from kg.wiring import open_engine
 
 Fields = dict[str, Any]
+# For timing the graph alone, with no vectors being made on the other core.
+NO_MODEL = {"KG_EMBEDDING_MODEL": "off"}
 
 
 class InProcess:
     name = "in process"
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, self.space = engine, f"bench-{secrets.token_hex(4)}"
+    def __init__(self, engine: Engine, space: str | None = None) -> None:
+        self.engine, self.space = engine, space or f"bench-{secrets.token_hex(4)}"
         self("put_space", {})
 
     def __call__(self, operation: str, fields: Fields) -> Any:
@@ -86,7 +89,7 @@ def stores() -> dict[str, dict[str, str]]:
 def opened(settings: dict[str, str]) -> Iterator[Bench]:
     with ExitStack() as stack:
         folder, key = Path(stack.enter_context(tempfile.TemporaryDirectory())), secrets.token_hex(16)
-        engine = Engine(Settings.from_environment(folder / "here", settings).open_store())
+        engine = open_engine(Settings.from_environment(folder / "here", settings))
         stack.callback(engine.close)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
         server = subprocess.Popen(

@@ -28,7 +28,7 @@ def main() -> None:
     }
     columns, peaks = {}, {}
     for name, settings in doors.stores().items():
-        with doors.opened(settings) as bench:
+        with doors.opened(settings | doors.NO_MODEL) as bench:
             for first in range(0, SPOKES, 1000):
                 bench.rest("add_knowledge", {"claims": [_link(f"Spoke {n}") for n in range(first, first + 1000)]})
             times = medians([partial(_ask, bench.rest, *each) for each in asked.values()], 7, 3)

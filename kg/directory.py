@@ -1,5 +1,6 @@
 """Finds entities by id, key, name or alias, as known at one time. Reads and writes share it."""
 
+import copy
 from collections.abc import Iterable
 
 from kg import ids
@@ -19,6 +20,17 @@ class Directory:
         self.entities: dict[str, Entity] = {}
         # Every entity that ever went by a name. Its state says whether it did at `known_at`.
         self._candidates: dict[str, list[Entity]] = {}
+
+    @classmethod
+    def in_memory(cls, space: str) -> "Directory":
+        """One that asks no store, and knows only the names that it is given."""
+        return cls(lambda query, /, **parameters: [], space, 0)
+
+    def as_known(self, known_at: int) -> "Directory":
+        """The same entities, as known at another time."""
+        other = copy.copy(self)
+        other.known_at = known_at
+        return other
 
     def __getitem__(self, entity_id: str) -> Entity:
         if entity_id not in self.entities:

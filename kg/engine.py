@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from kg import instants
 from kg.errors import Forbidden, NotFound
@@ -13,6 +13,9 @@ from kg.predicates import Declarations
 from kg.records import Head
 from kg.stores.base import Row, Run, Store
 from kg.stores.migrations import migrate
+
+if TYPE_CHECKING:
+    from kg.recall.service import Recall
 
 Role = Literal["reader", "writer", "reviewer", "admin"]
 ROLES: tuple[Role, ...] = ("reader", "writer", "reviewer", "admin")
@@ -30,6 +33,8 @@ class SpaceMemo:
 
 
 class Engine:
+    recall: "Recall"  # Set by `wiring.open_engine`.
+
     def __init__(self, store: Store, clock: Callable[[], int] = instants.now) -> None:
         self.store, self.clock = store, clock
         self._memos: OrderedDict[str, SpaceMemo] = OrderedDict()
@@ -59,6 +64,7 @@ class Engine:
         return head
 
     def close(self) -> None:
+        self.recall.close()
         self.store.close()
 
 

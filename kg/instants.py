@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -51,6 +51,11 @@ LATEST = from_datetime(datetime.max.replace(tzinfo=UTC))
 
 def iso(instant: int) -> str:
     return to_datetime(instant).isoformat().replace("+00:00", "Z")
+
+
+def local_minute(moment: datetime, offset_minutes: int) -> str:
+    local = moment.astimezone(timezone(timedelta(minutes=offset_minutes)))
+    return local.isoformat(" ", "minutes").replace("+00:00", "Z")
 
 
 @lru_cache(maxsize=8192)

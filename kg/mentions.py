@@ -8,10 +8,10 @@ from kg.names import fold_name
 from kg.stores.base import Run
 
 # Scripts written without spaces, where a name may start at any character.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 # Accents, and the vowel signs of Indic scripts, belong to their word.
 _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[{_MARKS}])+(?:[+#]+(?!\w))?|\S")
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:[+#]+(?!\w))?|\S")
 # As names these link only where the text has them with a capital: "US" and "May", not "us" and "may".
 _ORDINARY_WORDS = frozenset(
     "a all am an and any are as at be but by can do for go he her him his i if in is it its may me my no not now of "  # noqa: SIM905

@@ -12,6 +12,7 @@ from kg import keys, spaces
 from kg.engine import Call, Role
 from kg.errors import Invalid
 from kg.reading import diff, items, lineage, lists, versions, walks
+from kg.recall import context, search, served
 from kg.schemas.fields import SpaceName, invalid
 from kg.writing import amendment, correction, entities, events, retraction, statements
 
@@ -76,6 +77,11 @@ OPERATIONS = {
         Operation("Revise", "writer", "POST", f"{_SPACE}/amendments", amendment.amend),
         Operation("Revise", "writer", "POST", f"{_SPACE}/merges", entities.merge),
         Operation("Revise", "writer", "POST", f"{_SPACE}/unmerges", entities.unmerge),
+        Operation("Recall", "reader", "POST", f"{_SPACE}/recall", search.recall),
+        Operation("Recall", "reader", "POST", f"{_SPACE}/recall/batch", search.recall_batch),
+        Operation("Recall", "reader", "POST", f"{_SPACE}/context", context.build_context),
+        Operation("Recall", "reviewer", "GET", f"{_SPACE}/served", served.find_served),
+        Operation("Recall", "reviewer", "GET", f"{_SPACE}/served/{{id}}/pack", context.rebuild_pack),
         Operation("Ask", "reader", "GET", f"{_SPACE}/knowledge", versions.find_knowledge),
         Operation("Ask", "reader", "GET", f"{_SPACE}/memories", versions.find_memories),
         Operation("Ask", "reader", "GET", f"{_SPACE}/events", lists.find_events),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 import orjson
 
@@ -45,6 +45,8 @@ class Head:
     declared_seq: int
     named_seq: int
     recorded_at: int | None = None
+    presets: str = "{}"  # JSON
+    served_days: int = 30
 
     @classmethod
     def from_row(cls, row: Row) -> "Head":
@@ -277,3 +279,11 @@ class Entity:
     def from_row(cls, row: Row) -> "Entity":
         states = row.get("states")
         return cls(row["id"], row["first_name"], row["birth"], orjson.loads(states) if states else [])
+
+
+class Touched(NamedTuple):
+    """What a change made or altered, for a search index to take in."""
+
+    entities: list[Entity]
+    versions: list[Version]
+    events: list[Row]  # A retracted one has only its id and record period.

@@ -16,6 +16,11 @@ class Settings:
     neo4j_user: str = "neo4j"
     neo4j_password: str = field(default="", repr=False)
     neo4j_database: str | None = None
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+    embedding_url: str | None = None
+    embedding_key: str = field(default="", repr=False)
+    rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
+    index_mb: str = "400"
 
     @classmethod
     def from_environment(cls, data: Path, environment: Mapping[str, str] = os.environ) -> "Settings":

@@ -2,10 +2,12 @@
 
 import secrets
 
+import orjson
+
 from kg import chain, ids, instants
 from kg.engine import Call
 from kg.reading.snapshot import read_cursor, write_cursor
-from kg.records import Head
+from kg.records import Head, to_json
 from kg.schemas.admin import Space, SpaceSettings
 from kg.schemas.fields import Request
 from kg.schemas.reads import Paged
@@ -19,6 +21,8 @@ def _space(head: Head) -> Space:
     return Space(
         name=head.name,
         time_zone=head.time_zone,
+        presets=orjson.loads(head.presets),
+        served_days=head.served_days,
         created_at=instants.to_datetime(head.created_at),
         seq=head.seq,
         recorded_at=instants.to_optional_datetime(head.recorded_at),
@@ -28,7 +32,9 @@ def _space(head: Head) -> Space:
 
 def put_space(call: Call, request: SpaceSettings) -> Space:
     """Create a space, or change its settings. Changing those of one that exists needs the role admin."""
-    settings = given(request, "time_zone")
+    settings = given(request, "time_zone", "served_days")
+    if request.presets is not None:
+        settings["presets"] = to_json(request.model_dump()["presets"])
     new = {
         "birth": secrets.token_hex(8),
         "time_zone": "UTC",
@@ -39,7 +45,7 @@ def put_space(call: Call, request: SpaceSettings) -> Space:
         "named_seq": 0,
     }
     for row in call.engine.store.read("reads/space", space=call.space):
-        if any(row["node"][name] != value for name, value in settings.items()):
+        if any(getattr(Head.from_row(row["node"]), name) != value for name, value in settings.items()):
             call.caller.require("admin")
     rows = call.engine.store.write(lambda run: run("admin/put_space", space=call.space, new=new, settings=settings))
     return _space(Head.from_row(rows[0]["node"]))

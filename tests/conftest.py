@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from kg.engine import Engine
 from kg.settings import Settings
-from tests.support import Command, Server, Space
+from kg.wiring import open_engine
+from tests.support import NO_MODEL, Command, Server, Space
 
 
 def missing(reason):
@@ -30,7 +30,7 @@ def store_environment(request):
 
 @pytest.fixture(scope="session")
 def engine(store_environment, tmp_path_factory):
-    engine = Engine(Settings.from_environment(tmp_path_factory.mktemp("engine"), store_environment).open_store())
+    engine = open_engine(Settings.from_environment(tmp_path_factory.mktemp("engine"), store_environment | NO_MODEL))
     yield engine
     engine.close()
 

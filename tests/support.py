@@ -15,6 +15,8 @@ from kg.operations import OPERATIONS
 
 KG = str(Path(sys.executable).with_name("kg"))
 ADMIN_KEY = "the-admin-key-of-the-tests"
+# Only the tests of vectors need a model.
+NO_MODEL = {"KG_EMBEDDING_MODEL": "off"}
 
 
 def new_name():
@@ -22,7 +24,7 @@ def new_name():
 
 
 def clean_environment(**settings):
-    return {name: value for name, value in os.environ.items() if not name.startswith("KG_")} | settings
+    return {name: value for name, value in os.environ.items() if not name.startswith("KG_")} | NO_MODEL | settings
 
 
 def claim(subject, predicate, target=None, valid_from=None, valid_to=None, **more):

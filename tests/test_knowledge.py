@@ -1,7 +1,6 @@
 import pytest
 
 from kg import instants
-from kg.engine import Engine
 from kg.errors import Clash, Invalid, NotFound
 from tests.support import Space, claim
 
@@ -85,9 +84,9 @@ def test_an_empty_space_stays_empty_as_known_then(space):
     assert space.find_knowledge(valid_at=before["valid_at"], known_at=before["known_at"]) == before
 
 
-def test_record_time_goes_forward_when_the_clock_steps_back(engine):
+def test_record_time_goes_forward_when_the_clock_steps_back(space, monkeypatch):
     times = iter(range(2 * 10**15, 0, -(10**9)))
-    space = Space(Engine(engine.store, clock=lambda: next(times)))
+    monkeypatch.setattr(space.engine, "clock", lambda: next(times))
     replies = [space.say(claim("Gate", "status", value=n)) for n in range(3)]
     first, *later = (instants.parse(each["change"]["recorded_at"], "UTC", "").instant for each in replies)
     assert later == [first + 1, first + 2]

@@ -102,6 +102,13 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
             "get_item": (f"/items/{secret}", {}),
             "get_lineage": (f"/lineage/{secret}", {"direction": "derived"}),
         }
+        for path, body in (("/recall", {"query": heron}), ("/context", {}), ("/recall/batch", {"ids": [*spaces]})):
+            reply = space.post(path, json=body).raise_for_status().json()
+            assert [each for each in spaces if each in str(reply["items"])] == [secret], path
+            asked["rebuild_pack"] = (
+                (f"/served/{reply['served_id']}/pack", {}) if path == "/context" else asked.get("rebuild_pack")
+            )
+        asked["find_served"] = ("/served", {})
         assert asked.keys() == {
             each.name for each in OPERATIONS.values() if each.method == "GET" and "{space}/" in each.path
         }
@@ -183,7 +190,7 @@ def test_every_route_needs_a_key_with_its_role_for_its_space(embedded_server):
         for role, client in clients.items():
             allowed = client.request(operation.method, path_of(operation, ours)).status_code not in (401, 403)
             assert allowed == (ROLES.index(role) >= ROLES.index(operation.role)), (operation.name, role)
-            assert not (allowed and role == "reader" and operation.method != "GET")
+            assert not (allowed and role == "reader" and operation.method != "GET" and operation.group != "Recall")
             if "{space}" in operation.path:
                 problem(client.request(operation.method, path_of(operation, theirs)), 403)
     writer = clients["writer"]

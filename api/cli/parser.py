@@ -118,6 +118,26 @@ def build() -> ArgumentParser:
     lineage.add_argument("--derived", action="store_true", help="what rests on it, instead of what it rests on")
     lineage.add_argument("--depth", type=_positive)
 
+    asking = _group(
+        _flag("--preset", help="default, chat, coding, facts_only, or one of the space's own"),
+        _flag("--keyword", dest="mode", action="store_const", const="keyword", help="use no embedding model"),
+        _flag("--reference-time", metavar="TIME", help='what "yesterday" is counted from'),
+        _flag("--actor", help="who is asking (KG_ACTOR)"),
+    )
+    recall = verb("recall", "search in words, as of any time", times, asking)
+    recall.add_argument("query", nargs="+")
+    recall.add_argument("--limit", type=_positive)
+    recall.add_argument("--type", dest="types", action="append", choices=("event", "memory", "knowledge", "entity"))
+    recall.add_argument("--tag", dest="tags", action="append", metavar="TAG")
+    recall.add_argument("--kind")
+    recall.add_argument("--session")
+    recall.add_argument("--min-confidence", type=float)
+    recall.add_argument("--include-closed", action="store_true", help="also what no longer holds")
+    recall.add_argument("--rerank", action="store_true", help="order the best hits by a cross-encoder")
+    context = verb("context", "print a Markdown pack for a system prompt", times, asking)
+    context.add_argument("query", nargs="*")
+    context.add_argument("--max-tokens", type=_positive)
+
     spaces = verb("spaces", "list or create spaces").add_subparsers(dest="action")
     verb("list", "list spaces", under=spaces)
     new_space = verb("create", "create a space, or change its time zone", under=spaces)

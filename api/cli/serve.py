@@ -12,9 +12,9 @@ from argparse import Namespace
 import uvicorn
 
 from kg import __version__, demo
-from kg.engine import Engine
 from kg.errors import Unavailable
 from kg.settings import Settings
+from kg.wiring import open_engine
 
 from ..rest.app import create_app
 from .folder import DataFolder, Running
@@ -46,7 +46,7 @@ def serve(arguments: Namespace) -> None:
     # Uvicorn sends the signal that stopped it on to the handler that it found. Ours lets the store close first.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     listener = _bind(arguments.host, arguments.port)
-    engine = Engine(settings.open_store())
+    engine = open_engine(settings)
     try:
         if arguments.demo:
             demo.create(engine)

@@ -190,6 +190,36 @@ def lineage(connection: Connection, arguments: Namespace) -> Answer:
     return pages[-1] | joined, show_tree
 
 
+def _ask(connection: Connection, arguments: Namespace, path: str, *names: str, **more: Any) -> Json:
+    fields = _given(arguments, "preset", "mode", "reference_time", *names) | _times(arguments) | write_fields(arguments)
+    reply = connection.call("POST", path, fields | more | {"query": " ".join(arguments.query)})
+    for notice in () if arguments.json else reply["notices"]:
+        output.note(notice)
+    return reply
+
+
+def recall(connection: Connection, arguments: Namespace) -> Answer:
+    names = ("limit", "types", "tags", "kind", "session", "min_confidence", "include_closed", "rerank")
+
+    def show(reply: Json) -> None:
+        rows = []
+        for hit in reply["items"]:
+            notes = [hit["status"] != "current" and hit["status"], output.flags(hit)]
+            said = f"{hit['author']}: {hit['text']}" if hit["author"] else hit["text"]
+            rows.append(
+                [f"{hit['score']:.2f}", hit["type"], said, hit["when"], ", ".join(filter(None, notes)), hit["id"]]
+            )
+        output.table(["score", "type", "text", "when", "note", "id"], rows)
+        if not reply["answerable"]:
+            output.note("Nothing stored seems to answer this.")
+
+    return _ask(connection, arguments, "/recall", *names, compact=not arguments.json), show
+
+
+def context(connection: Connection, arguments: Namespace) -> Answer:
+    return _ask(connection, arguments, "/context", "max_tokens"), lambda pack: print(pack["text"], end="")
+
+
 def spaces(connection: Connection, arguments: Namespace) -> Answer:
     def show(items: list[Json]) -> None:
         rows = ([each["name"], str(each["seq"]), output.when(each["recorded_at"]), each["time_zone"]] for each in items)

@@ -31,7 +31,15 @@ def create_app(engine: Engine, admin_key: str) -> FastAPI:
 
     def health(request: Request) -> Response:
         engine.store.read("schema/stored_format")
-        return JSONResponse({"status": "ok", "version": __version__, "store": engine.store.name, "pending_vectors": 0})
+        return JSONResponse(
+            {
+                "status": "ok",
+                "version": __version__,
+                "store": engine.store.name,
+                "embeddings": engine.recall.status,
+                "pending_vectors": engine.recall.pending_vectors(),
+            }
+        )
 
     app.add_route("/healthz", health, ["GET"])
     app.add_route("/", lambda request: RedirectResponse("docs"), ["GET"])

@@ -25,3 +25,5 @@ CREATE INDEX kg_memory_key IF NOT EXISTS FOR (n:Memory) ON (n.key);
 CREATE INDEX kg_entity_lookup IF NOT EXISTS FOR (n:Entity) ON (n.lookup);
 CREATE INDEX kg_name_lookup IF NOT EXISTS FOR (n:Name) ON (n.lookup);
 CREATE INDEX kg_conflict_rivalry IF NOT EXISTS FOR (n:Conflict) ON (n.rivalry);
+CREATE CONSTRAINT kg_served_uid IF NOT EXISTS FOR (n:Served) REQUIRE n.uid IS UNIQUE;
+CREATE INDEX kg_served_expiry IF NOT EXISTS FOR (n:Served) ON (n.expiry);

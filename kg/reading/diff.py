@@ -8,7 +8,6 @@ from itertools import chain, groupby
 from typing import Literal
 
 from kg import instants
-from kg.directory import Directory
 from kg.engine import Call
 from kg.reading import present, versions
 from kg.reading.snapshot import Snapshot, bad_cursor
@@ -49,9 +48,7 @@ def get_diff(call: Call, request: Diff) -> replies.Differences:
         versions.knowledge(search, request) if asked == "knowledge" else versions.memories(search, request.topic)
         for asked in versions.types_asked(request)
     )
-    earlier = Directory(snapshot.run, snapshot.space, from_known_at)
-    earlier.entities = snapshot.directory.entities
-    directories = {from_known_at: earlier, known_at: snapshot.directory}
+    directories = {each: snapshot.directory.as_known(each) for each in (from_known_at, known_at)}
 
     def differences() -> Iterator[tuple[str, replies.Difference]]:
         for fact, group in groupby((version for _, version in found), key=lambda version: version.fact):

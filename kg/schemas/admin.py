@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from kg.engine import Role
 from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, SpaceName, Time
+from kg.schemas.presets import Preset
 from kg.schemas.replies import Reply
 
 
@@ -23,11 +24,17 @@ class SpaceSettings(Request):
 
     time_zone: Annotated[Label, AfterValidator(_zone)] | None = None
     """For times given without an offset; UTC by default."""
+    presets: Annotated[dict[Label, Preset], Field(max_length=50)] | None = None
+    """The space's own presets for recall and context packs. They replace those that it had."""
+    served_days: int | None = Field(None, ge=1, le=3650)
+    """How long the log of what was served keeps a new entry; 30 days by default."""
 
 
 class Space(Reply):
     name: str
     time_zone: str
+    presets: dict[str, Preset]
+    served_days: int
     created_at: datetime
     seq: int
     """The number of its last change."""

@@ -15,12 +15,12 @@ from kg.stores.base import Row, Store, T
 
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
 _ALL_ROWS = 2**31 - 1
-_USUAL_HEAP = 420e6
+_USUAL_HEAP = 300e6
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
     "-XX:+UseSerialGC",  # The smallest in memory, and the fastest on few cores.
     # The heap stays small, grows only while a very large change needs it, and is then given back.
-    "-Darcadedb.maxPageRAM=160",
+    "-Darcadedb.maxPageRAM=112",
     "-Xms96m",
     "-Xmn48m",
     "-XX:MinHeapFreeRatio=20",

@@ -13,7 +13,7 @@ from kg.directory import Directory
 from kg.engine import Call, lock
 from kg.errors import Clash, Forbidden, Invalid
 from kg.reading import items, present
-from kg.records import Head, to_json
+from kg.records import Head, Touched, to_json
 from kg.schemas import replies
 from kg.schemas.fields import MOST_ITEMS
 from kg.schemas.writes import Write
@@ -32,10 +32,10 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         raise Forbidden("recorded_at: only an admin may give a record time")
     fingerprint = request.idempotency_key and _fingerprint(operation, request)
 
-    def transact(run: Run) -> tuple[Head, replies.WriteReply]:
+    def transact(run: Run) -> tuple[Head, replies.WriteReply, Touched | None]:
         head = lock(run, call.space)
         if fingerprint and (earlier := _replay(run, head, request, fingerprint)):
-            return head, earlier
+            return head, earlier, None
         if request.if_seq not in (None, head.seq):
             raise Clash(f"the space is at change {head.seq}, not {request.if_seq}", code="space_changed", seq=head.seq)
         now = engine.clock()
@@ -62,19 +62,28 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
             entities=[present.entity(entity, draft.directory, draft.at) for entity in draft.reply_entities],
             truncated=truncated,
         )
+        touched = None
         if not request.dry_run:
+            touched = Touched(
+                [draft.directory[each] for each in draft.born | draft.restated_entities],
+                [*revision.created, *revision.replaced, *revision.remarked],
+                [*draft.events, *draft.retracted_events],
+            )
             change = _change(call, operation, request, draft, fingerprint)
             change["outcome"] = _outcome(reply, lists["retracted"])
+            item_ids = [*(each.id for each in touched.versions), *(each["id"] for each in touched.events)]
+            change["touched"] = to_json([[each.id for each in touched.entities], item_ids])
             if request.recorded_at is not None:
                 change["imported_at"] = now
             persist(draft, revision, change, engine.store.browsable)
-        return head, reply
+        return head, reply, touched
 
     with _collector_paused():
-        head, reply = engine.store.write(transact)
-    if not request.dry_run:
+        head, reply, touched = engine.store.write(transact)
+    if touched is not None:
         memo = engine.memo(head)
         memo.settled_seq = max(memo.settled_seq, reply.change.seq)
+        engine.recall.committed(head, reply.change.seq, touched)
     return reply
 
 

@@ -29,6 +29,7 @@ class Draft:
         self.refiled: dict[str, Claim] = {}
         self.retracted: list[str] = []
         self.events: list[Row] = []
+        self.retracted_events: list[Row] = []
         self.event_ids: set[str] = set()  # Those that new claims have as sources.
         self.event_mentions: list[tuple[str, str]] = []
         self.declared: dict[str, Meaning] = {}

@@ -20,6 +20,7 @@ def retract(call: Call, request: Retract) -> WriteReply:
         claims = [claim for each in request.ids for claim in references.claims(each)]
         events = [each for each, event in references.events.items() if event.get("recorded_to") is None]
         withdraw(draft, claims, events)
+        draft.retracted_events = [references.events[each] | {"recorded_to": draft.at} for each in events]
         named = (
             [each] if each in references.events else [claim.id for claim in references.claims(each)]
             for each in request.ids

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MERGE (n:Served {uid: row.uid})
+SET n = row

@@ -1,0 +1,3 @@
+MATCH (n:Served {uid: $uid})
+WHERE n.expiry > $now
+RETURN properties(n) AS node

@@ -1,0 +1,1 @@
+"""Search in words, and context packs. Start at `search`."""

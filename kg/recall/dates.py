@@ -1,0 +1,143 @@
+"""The period that a question speaks of, in English. A number is a year only where the words around it say so."""
+
+import calendar
+import re
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from kg import instants
+
+Days = tuple[date, date]
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
+_YEAR = r"(?P<year>1\d{3}|2[01]\d\d)\b"
+_COUNT = rf"(?P<count>\d{{1,3}}|an?|a couple of|a few|{'|'.join(_COUNTS)})"
+_UNIT = r"(?P<unit>day|week|month|year)"
+_LEAD = r"(?:in|during|of|since|before|after|until|around|by|early|late|mid)[ -]"
+
+
+class Period(NamedTuple):
+    words: str
+    start: int
+    end: int
+
+
+def _months(year: int, month: int, count: int = 1) -> Days:
+    first, last = (divmod(12 * year + month - 1 + step, 12) for step in (0, count))
+    return date(first[0], first[1] + 1, 1), date(last[0], last[1] + 1, 1)
+
+
+def _days(first: date, count: int = 1) -> Days:
+    return first, first + timedelta(count)
+
+
+def _unit(today: date, unit: str, back: int) -> Days:
+    """The calendar unit that lies so many back."""
+    if unit == "year":
+        return _months(today.year - back, 1, 12)
+    if unit == "month":
+        return _months(today.year, today.month - back)
+    return _days(today - timedelta(7 * back + today.weekday()), 7) if unit == "week" else _days(today - timedelta(back))
+
+
+def _count(text: str) -> int:
+    vague = {"a": 1, "an": 1, "a couple of": 2, "a few": 3}
+    return int(text) if text.isdigit() else vague.get(text) or _COUNTS.index(text)
+
+
+def _calendar(found: dict[str, str], today: date) -> Days:
+    month = (
+        int(found["month"])
+        if found["month"].isdigit()
+        else [name[:3] for name in _MONTHS].index(found["month"][:3]) + 1
+    )
+    which, day = found.get("which"), int(found.get("day") or 0)
+    year = int(found.get("year") or today.year - ((month, day) > (today.month, today.day)))
+    if not found.get("year") and which:
+        year = today.year + {"this": 0, "last": -(month >= today.month), "next": month <= today.month}[which]
+    return _days(date(year, month, day)) if day else _months(year, month)
+
+
+def _ago(found: dict[str, str], today: date) -> Days:
+    count, unit = _count(found["count"]), found["unit"]
+    if unit == "week":
+        return _days(today - timedelta(7 * count + 3), 7)
+    if unit == "month":
+        first = _unit(today, unit, count)[0]
+        return _days(first + timedelta(min(today.day, calendar.monthrange(first.year, first.month)[1]) - 16), 31)
+    return _unit(today, unit, count)
+
+
+def _recent(found: dict[str, str], today: date) -> Days:
+    days = _count(found.get("count") or "one") * {"day": 1, "week": 7, "month": 31, "year": 366}[found["unit"]]
+    return _days(today - timedelta(days), days + 1)
+
+
+def _season(found: dict[str, str], today: date) -> Days:
+    month = _SEASONS[found["season"]]
+    if found.get("year"):
+        return _months(int(found["year"]), month, 3)
+    return next(days for back in range(3) if (days := _months(today.year - back, month, 3))[1] <= today)
+
+
+def _weekday(found: dict[str, str], today: date) -> Days:
+    weekend = found["weekday"] == "weekend"
+    wanted = 6 if weekend else _WEEKDAYS.index(found["weekday"])
+    return _days(today - timedelta((today.weekday() - wanted - 1) % 7 + 1 + weekend), 1 + weekend)
+
+
+_SEASON = f"(?P<season>{'|'.join(_SEASONS)})"
+_BACK = {"this": 0, "last": 1, "next": -1}
+_FORMS: tuple[tuple[str, Callable[[dict[str, str], date], Days]], ...] = (
+    (rf"{_YEAR}-(?P<month>\d\d)(?:-(?P<day>\d\d))?", _calendar),
+    (rf"{_DAY} (?:of )?{_MONTH},? ?{_YEAR}", _calendar),
+    (rf"{_MONTH} {_DAY}(?:,? ?{_YEAR})?", _calendar),
+    (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
+    (rf"(?:on|the) {_DAY} (?:of )?{_MONTH}", _calendar),
+    (rf"(?P<which>last|this|next) {_MONTH}", _calendar),
+    (rf"{_LEAD}{_MONTH}(?!['’])", _calendar),
+    (rf"{_SEASON},? (?:of )?{_YEAR}", _season),
+    (rf"last {_SEASON}", _season),
+    (rf"{_LEAD}{_YEAR}(?![-.,]\d)", lambda found, _: _months(int(found["year"]), 1, 12)),
+    (rf"{_COUNT} {_UNIT}s? ago", _ago),
+    (rf"(?:past|last) {_COUNT} {_UNIT}s?", _recent),
+    (rf"(?:past|the last) {_UNIT}(?! of)", _recent),
+    (rf"(?:last|past) (?P<weekday>weekend|{'|'.join(_WEEKDAYS)})", _weekday),
+    (
+        rf"(?P<which>last|this|next) {_UNIT}(?! of)",
+        lambda found, today: _unit(today, found["unit"], _BACK[found["which"]]),
+    ),
+    ("yesterday|last night", lambda _, today: _unit(today, "day", 1)),
+    ("tomorrow", lambda _, today: _unit(today, "day", -1)),
+)
+_PATTERNS = [(re.compile(rf"\b(?:{pattern})(?!\w)", re.ASCII), read) for pattern, read in _FORMS]
+_OPEN_ENDED = re.compile(r"(?:^|\s)(before|until|since|after) (?:the )?$")
+
+
+def period_in(query: str, reference: int, zone: str) -> Period | None:
+    text = " ".join(query.lower().split())
+    for pattern, read in _PATTERNS:
+        if not (found := pattern.search(text)):
+            continue
+        try:
+            days = read(found.groupdict(), instants.to_datetime(reference).astimezone(ZoneInfo(zone)).date())
+            start, end = (instants.from_datetime(datetime(*day.timetuple()[:3], tzinfo=ZoneInfo(zone))) for day in days)
+        except (ValueError, OverflowError):
+            continue
+        lead = _OPEN_ENDED.search(text[: found.start()]) or _OPEN_ENDED.match(found[0].partition(" ")[0] + " ")
+        side, later = lead[1] if lead else "", max(reference, end) + 1
+        bounds = {
+            "before": (instants.EARLIEST, start),
+            "until": (instants.EARLIEST, end),
+            "since": (start, later),
+            "after": (end, later),
+        }
+        start, end = (min(max(each, instants.EARLIEST), instants.LATEST) for each in bounds.get(side, (start, end)))
+        return Period(found[0] if found[0].startswith(side) else f"{side} {found[0]}", start, end)
+    return None

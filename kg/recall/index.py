@@ -1,0 +1,264 @@
+"""One space's search index: columns, postings and vectors in memory. It can be dropped at any time.
+
+An entry is an item over one period of record time in which nothing that filters or ranks it changed. Each has a row
+for each chunk of its text. Nothing is removed, so the index answers as of any time. Hold `lock` while using it.
+"""
+
+import re
+import threading
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import DTypeLike, NDArray
+
+from kg.directory import Directory
+from kg.mentions import NameSpotter
+from kg.names import fold_name, fold_value
+from kg.reading import present
+from kg.recall import text as analysis
+from kg.recall.vector_cache import text_key
+from kg.records import Entity, Touched, Version, to_json
+from kg.stores.base import Row
+from kg.time_rules import DAWN, FOREVER
+
+TYPES = ("event", "memory", "knowledge", "entity")
+EVENT, MEMORY, KNOWLEDGE, ENTITY = range(4)
+NONE = -1
+_SPECIFIC = re.compile(r"\d+|(?<=[^.!?] )[A-Z]\w+|\b(?:not?|never)\b|n['’]t")
+_FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
+# Each column's type, and its value where an entry has none.
+_ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
+    "type": (np.int8, 0),
+    **dict.fromkeys(("valid_from", "recorded_from"), (np.int64, DAWN)),
+    **dict.fromkeys(("valid_to", "recorded_to"), (np.int64, FOREVER)),
+    **dict.fromkeys(("first_row", "subject", "object", "predicate"), (np.int32, NONE)),
+    **dict.fromkeys(("session", "author", "previous", "next"), (np.int32, NONE)),
+    **dict.fromkeys(("asks", "only_asks", "personal", "from_assistant"), (np.bool_, False)),
+    "importance": (np.float32, present.DEFAULT_IMPORTANCE),
+    "confidence": (np.float32, present.DEFAULT_CONFIDENCE),
+    # A hash of the numbers, names and negations in it, which near-duplicates share.
+    "specifics": (np.int64, 0),
+}
+_ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
+    **dict.fromkeys(("entry", "start", "end"), (np.int32, 0)),
+    # `scale` makes a row's vector one long. It is 0 until the row is embedded.
+    **dict.fromkeys(("length", "scale"), (np.float32, 0)),
+    "key": (np.int64, 0),
+}
+
+
+class Table:
+    """Columns that grow in place."""
+
+    def __init__(self, columns: dict[str, tuple[DTypeLike, float]]) -> None:
+        self._types, self.size, self.capacity = columns, 0, 0
+        self._columns: dict[str, NDArray[Any]] = {name: np.empty(0, dtype) for name, (dtype, _) in columns.items()}
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._columns[name][: self.size]
+
+    def append(self, **values: float) -> int:
+        if self.size == self.capacity:
+            more = self.size // 4 + 64
+            self.capacity += more
+            for name, (dtype, default) in self._types.items():
+                self._columns[name] = np.concatenate([self._columns[name], np.full(more, default, dtype)])
+        for name, value in values.items():
+            self._columns[name][self.size] = value
+        self.size += 1
+        return self.size - 1
+
+
+class Numbering(dict[str, int]):
+    def __init__(self) -> None:
+        self.names: list[str] = []
+
+    def number(self, name: str | None) -> int:
+        if name is not None and name not in self:
+            self[name] = len(self.names)
+            self.names.append(name)
+        return NONE if name is None else self[name]
+
+
+def facet(name: str, value: str) -> int:
+    return hash((name, value))
+
+
+def metadata_facets(metadata: Row) -> list[int]:
+    return [facet(f"metadata {key}", fold_value(to_json(value))) for key, value in metadata.items()]
+
+
+class SpaceIndex:
+    def __init__(self, space: str, birth: str) -> None:
+        self.space, self.birth, self.seq = space, birth, 0
+        self.lock = threading.RLock()
+        self.entries, self.rows = Table(_ENTRY_COLUMNS), Table(_ROW_COLUMNS)
+        self.ids: list[str] = []
+        # A term's rows, once for each time that it stands in one.
+        self.postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
+        self.facets: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
+        self.edges: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
+        self.sessions, self.authors, self.predicates, self.nodes = (Numbering() for _ in range(4))
+        self.vectors: NDArray[np.int8] = np.zeros((0, 0), np.int8)
+        self.unembedded: dict[int, str] = {}
+        # The words of all names, by their first letter, to mend a misspelt one.
+        self.name_words: defaultdict[str, list[str]] = defaultdict(list)
+        self.spotter = NameSpotter(space)
+        self.term_count = 0
+        self._directory = Directory.in_memory(space)
+        self._name_words: set[str] = set()
+        self._entries_of: dict[str, tuple[int, ...]] = {}
+        self._turns: defaultdict[int, list[int]] = defaultdict(list)
+
+    def size_in_bytes(self) -> int:
+        return 20_000 + self.vectors.nbytes + 500 * self.rows.size + 4 * self.term_count + 200 * len(self.postings)
+
+    def directory(self, known_at: int) -> Directory:
+        return self._directory.as_known(known_at)
+
+    def apply(self, touched: Touched) -> None:
+        """Take in items as they now stand. Taking one in twice does no harm."""
+        for entity in touched.entities:
+            self._put_entity(entity)
+        for version in touched.versions:
+            self._put_version(version)
+        for event in touched.events:
+            self._put_event(event)
+
+    def set_vectors(self, rows: Sequence[int], vectors: NDArray[np.int8]) -> None:
+        if len(self.vectors) < self.rows.size:
+            grown = np.zeros((self.rows.capacity, vectors.shape[1]), np.int8)
+            grown[: len(self.vectors), : self.vectors.shape[1]] = self.vectors
+            self.vectors = grown
+        self.vectors[list(rows)] = vectors
+        self.rows["scale"][list(rows)] = 1 / np.linalg.norm(vectors.astype(np.float32), axis=1)
+        for row in rows:
+            self.unembedded.pop(row, None)
+
+    def _known(self, item_id: str, start: int, end: int | None) -> bool:
+        """Whether the item has entries recorded from `start`. If so, they are closed at `end`."""
+        known = [each for each in self._entries_of.get(item_id, ()) if self.entries["recorded_from"][each] == start]
+        if known and end is not None:
+            self.entries["recorded_to"][known] = end
+        return bool(known)
+
+    def _put_version(self, version: Version) -> None:
+        ends = [*(marks["at"] for marks in version.marks[1:]), version.recorded_to]
+        for marks, end in zip(version.marks, ends, strict=True):
+            if self._known(version.id, marks["at"], end):
+                continue
+            words = present.sentence(version, self.directory(version.recorded_from))
+            columns = {name: marks[name] for name in ("importance", "confidence") if name in marks}
+            ends_of_edge = [self.nodes.number(each) for each in (version.subject, version.object)]
+            entry = self._add(
+                version.id,
+                marks.get("text", words),
+                words if "text" in marks else version.topic,
+                marks | {"kind": marks.get("kind", present.DEFAULT_KINDS[version.type])},
+                end,
+                type=TYPES.index(version.type),
+                valid_from=version.valid_from,
+                valid_to=version.end,
+                recorded_from=marks["at"],
+                subject=ends_of_edge[0],
+                object=ends_of_edge[1],
+                predicate=self.predicates.number(version.predicate),
+                **columns,
+            )
+            for node in set(ends_of_edge) - {NONE}:
+                self.edges[node].append(entry)
+
+    def _put_entity(self, given: Entity) -> None:
+        entity = self._directory.entities.setdefault(given.id, Entity(given.id, given.first_name, given.recorded_from))
+        if len(given.states) > len(entity.states):
+            entity.states = list(given.states)
+        starts = sorted({entity.recorded_from, *(state["at"] for state in entity.states)})
+        for start, end in zip(starts, [*starts[1:], None], strict=True):
+            state = entity.state(start)
+            for name in (entity.first_name, *state.get("own_names", ()), *state.get("own_keys", ())):
+                if self._directory.add_name(entity, name):
+                    self.spotter.learn(name)
+                    self._learn_words(name)
+            if self._known(entity.id, start, end) or "merged_into" in state:
+                continue
+            about = ", ".join([*state.get("aliases", ()), *filter(None, [state.get("kind")])])
+            for valid_from, _, valid_to, _ in entity.periods(start):
+                valid = {
+                    "valid_from": DAWN if valid_from is None else valid_from,
+                    "valid_to": FOREVER if valid_to is None else valid_to,
+                }
+                self._add(entity.id, state["name"], about, dict(state), end, type=ENTITY, recorded_from=start, **valid)
+
+    def _put_event(self, node: Row) -> None:
+        if self._known(node["id"], node["recorded_from"], node.get("recorded_to")):
+            return
+        text, author = node["text"], node.get("author")
+        self._learn_words(author or "")
+        entry = self._add(
+            node["id"],
+            text,
+            author,
+            orjson.loads(node["details"]),
+            node.get("recorded_to"),
+            type=EVENT,
+            valid_from=node["occurred_at"],
+            recorded_from=node["recorded_from"],
+            session=(session := self.sessions.number(node.get("session"))),
+            author=self.authors.number(author and fold_name(author)),
+            asks="?" in text,
+            only_asks=text.rstrip().endswith("?"),
+            personal=not _FIRST_PERSON.isdisjoint(analysis.words(text[:500])),
+            from_assistant=node.get("role") in ("assistant", "system"),
+        )
+        if session != NONE:
+            self._link_turn(self._turns[session], entry)
+
+    def _link_turn(self, turns: list[int], entry: int) -> None:
+        occurred, place = self.entries["valid_from"], len(turns)
+        while place and occurred[turns[place - 1]] > occurred[entry]:
+            place -= 1
+        turns.insert(place, entry)
+        around = turns[max(0, place - 1) : place + 2]
+        self.entries["next"][around[:-1]], self.entries["previous"][around[1:]] = around[1:], around[:-1]
+
+    def _learn_words(self, name: str) -> None:
+        for word in analysis.words(name):
+            if word.isalpha() and word not in self._name_words:
+                self._name_words.add(word)
+                self.name_words[word[0]].append(word)
+
+    def _add(
+        self, item_id: str, text: str, heading: str | None, attributes: Row, end: int | None, **columns: Any
+    ) -> int:
+        entry = self.entries.append(
+            first_row=self.rows.size,
+            recorded_to=FOREVER if end is None else end,
+            specifics=hash(frozenset(_SPECIFIC.findall(text))),
+            **columns,
+        )
+        self.ids.append(item_id)
+        self._entries_of[item_id] = (*self._entries_of.get(item_id, ()), entry)
+        for key in _facets(attributes):
+            self.facets[key].append(entry)
+        for start, stop in analysis.chunks(text):
+            chunk = f"{heading}: {text[start:stop]}" if heading else text[start:stop]
+            words = analysis.words(chunk)
+            length = sum(word not in analysis.STOP_WORDS for word in words)
+            row = self.rows.append(entry=entry, start=start, end=stop, length=length, key=text_key(self.birth, chunk))
+            for word, count in Counter(words).items():
+                self.postings[analysis.term(word)].extend([row] * count)
+            self.term_count += len(words)
+            if chunk.strip():
+                self.unembedded[row] = chunk
+        return entry
+
+
+def _facets(attributes: Row) -> Iterable[int]:
+    yield from (facet("tag", tag) for tag in attributes.get("tags", ()))
+    yield from metadata_facets(attributes.get("metadata", {}))
+    yield from (facet(name, str(attributes[name])) for name in ("kind", "pinned") if name in attributes)

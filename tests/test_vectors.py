@@ -1,0 +1,175 @@
+"""Embeddings: the real default model, and a scripted OpenAI-compatible endpoint for what must go wrong."""
+
+import json
+import shutil
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from kg.errors import Unavailable
+from kg.recall import service
+from kg.recall.models import LocalEmbedder, _find
+from kg.settings import Settings
+from kg.wiring import open_engine
+from tests.conftest import missing
+from tests.support import ADMIN_KEY, Server, Space
+
+PETS = [{"text": text} for text in ("My puppy chewed the sofa.", "The invoice is overdue.", "Rain all week.")]
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@contextmanager
+def opened(data, **settings):
+    engine = open_engine(Settings(data, **settings))
+    try:
+        yield Space(engine, "notes")
+    finally:
+        engine.close()
+
+
+def settled(space):
+    until(lambda: space.engine.recall.status == "ready" and not space.engine.recall.pending_vectors())
+
+
+def first(space, query, **fields):
+    return [hit["text"] for hit in space.recall(query=query, limit=1, **fields)["items"]]
+
+
+@pytest.fixture(scope="session")
+def model():
+    try:
+        LocalEmbedder(Settings.embedding_model)
+    except OSError:
+        missing("the default embedding model cannot be downloaded")
+    return Settings.embedding_model
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """Puts dogs on one axis and all else on another, in as many dimensions as the model's name says."""
+    monkeypatch.setattr(service, "RETRY_SECONDS", 0.05)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            refused = any(server.refuses(text) for text in asked["input"])
+            server.embedded += [] if refused else asked["input"]
+            axes = [int("puppy" in text or "dog" in text) for text in asked["input"]]
+            data = [
+                {"index": n, "embedding": [float(i == axis) for i in range(int(asked["model"]))]}
+                for n, axis in enumerate(axes)
+            ]
+            self.send_response(500 if refused else 200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"data": data}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.embedded, server.refuses = [], lambda text: False
+    server.settings = {"embedding_url": f"http://127.0.0.1:{server.server_port}/v1", "embedding_model": "8"}
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield server
+    server.shutdown()
+
+
+def test_the_default_model_finds_by_meaning_straight_after_a_write(model, tmp_path):
+    with opened(tmp_path) as space:
+        settled(space)
+        space.add_memories(memories=PETS)
+        assert first(space, "Who has a dog?") == [PETS[0]["text"]]
+        assert first(space, "Who has a dog?", mode="keyword") == first(space, "_") == []
+        assert space.recall(query="<|endoftext|> [SEP]")["mode"] == "hybrid"
+        repeats = [f"The boiler is really {end}" for end in ("old.", "old!", "very old.", "old...")]
+        space.add_memories(memories=[{"text": text} for text in (*repeats, "We may replace the boiler in spring.")])
+        assert "spring" in space.recall(query="old boiler", limit=2)["items"][1]["text"]
+
+
+def test_a_text_that_the_embedder_refuses_is_found_by_keyword_and_embedded_later(endpoint, tmp_path):
+    endpoint.refuses = lambda text: "puppy" in text
+    with opened(tmp_path, **endpoint.settings) as space:
+        space.add_memories(memories=PETS)
+        until(lambda: PETS[2]["text"] in endpoint.embedded and space.engine.recall.pending_vectors() == 1)
+        assert [first(space, word) for word in ("sofa", "invoice", "rain")] == [[each["text"]] for each in PETS]
+        endpoint.refuses = lambda text: False
+        settled(space)
+        assert first(space, "dog") == [PETS[0]["text"]]
+
+
+def test_with_no_model_writes_and_keywords_work_and_say_so_until_it_comes(endpoint, tmp_path):
+    endpoint.refuses = lambda text: True
+    with opened(tmp_path, **endpoint.settings) as space:
+        space.add_memories(memories=PETS)
+        reply = space.recall(query="sofa")
+        assert (reply["mode"], len(reply["items"]), "unavailable" in reply["notices"][0]) == ("keyword", 1, True)
+        assert space.engine.recall.pending_vectors() == 3
+        endpoint.refuses = lambda text: False
+        settled(space)
+        assert first(space, "dog") == [PETS[0]["text"]]
+
+
+def test_a_restart_embeds_again_only_for_another_model(endpoint, tmp_path):
+    for number, (size, embedded) in enumerate((("8", 1), ("8", 0), ("12", 1))):
+        endpoint.embedded.clear()
+        with opened(tmp_path, **endpoint.settings | {"embedding_model": size}) as space:
+            if number == 0:
+                space.add_memories(memories=PETS)
+            settled(space)
+            assert first(space, "dog") == [PETS[0]["text"]]
+        assert endpoint.embedded.count(PETS[0]["text"]) == embedded
+
+
+def test_indexes_beyond_the_memory_limit_are_dropped_and_come_back(endpoint, tmp_path):
+    with opened(tmp_path, **endpoint.settings, index_mb="0") as space:
+        spaces = [Space(space.engine) for _ in range(5)]
+        for each in spaces:
+            each.add_memories(memories=PETS)
+        settled(space)
+        assert [first(each, "dog") for each in spaces] == [[PETS[0]["text"]]] * 5
+        assert len(space.engine.recall._indexes) == 1
+
+
+def test_another_processes_write_is_found_by_the_very_next_search(neo4j_environment, tmp_path):
+    with Server(tmp_path / "a", neo4j_environment) as one, Server(tmp_path / "b", neo4j_environment) as other:
+        writer = one.space()
+        reader = other.client(ADMIN_KEY, f"/v1/spaces/{writer.space}")
+        for n in range(20):
+            writer.post("/memories", json={"memories": [{"text": f"Reading {n}", "topic": "gauge"}]})
+            assert [hit["text"] for hit in reader.post("/recall", json={"query": "reading"}).json()["items"]] == [
+                f"Reading {n}"
+            ]
+        assert reader.get(f"{other.url}/healthz").json()["embeddings"] == "off"
+
+
+def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
+    from onnx import TensorProto, helper, save
+
+    # A stand-in with a real tokenizer, which scores a pair by the length of its second text.
+    nodes = [
+        helper.make_node("Cast", ["token_type_ids"], ["types"], to=TensorProto.FLOAT),
+        helper.make_node("ReduceSum", ["types"], ["logits"]),
+    ]
+    given = helper.make_tensor_value_info("token_type_ids", TensorProto.INT64, [1, None])
+    graph = helper.make_graph(
+        nodes, "length", [given], [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1])]
+    )
+    with opened(tmp_path / "data", embedding_model="off", rerank_model=str(tmp_path)) as space:
+        space.add_memories(memories=[{"text": "Tea."}, {"text": "Tea is poured at four."}])
+        with pytest.raises(Unavailable, match="KG_RERANK_MODEL"):
+            space.recall(query="tea", rerank=True)
+        save(
+            helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), tmp_path / "model.onnx"
+        )
+        shutil.copy(_find(model, ["tokenizer.json"]), tmp_path)
+        assert (first(space, "tea"), first(space, "tea", rerank=True)) == (["Tea."], ["Tea is poured at four."])
