@@ -1,0 +1,135 @@
+"""Graphiti as a peer: given our facts and our vectors, and searched in this process. It calls no model."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+from unittest.mock import patch
+
+from graphiti_core import Graphiti
+from graphiti_core.cross_encoder.client import CrossEncoderClient
+from graphiti_core.edges import EntityEdge
+from graphiti_core.embedder.client import EmbedderClient
+from graphiti_core.llm_client.client import LLMClient
+from graphiti_core.nodes import EntityNode
+from graphiti_core.search.search_filters import ComparisonOperator, DateFilter, SearchFilters
+from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
+
+from kg.schemas.replies import Knowledge
+from kg.settings import Settings
+
+Vectors = Callable[[Sequence[str]], dict[str, list[float]]]
+
+
+class _ReadyVectors(EmbedderClient):  # type: ignore[misc]
+    def __init__(self) -> None:
+        self.of: dict[str, list[float]] = {}
+
+    async def create(self, input_data: str | list[str]) -> list[float]:
+        return self.of[input_data if isinstance(input_data, str) else input_data[0]]
+
+
+class _NoLanguageModel(LLMClient):  # type: ignore[misc]
+    async def _generate_response(self, *arguments: Any, **options: Any) -> Any:
+        raise NotImplementedError
+
+
+class _NoReranker(CrossEncoderClient):  # type: ignore[misc]
+    async def rank(self, query: str, passages: list[str]) -> Any:
+        raise NotImplementedError
+
+
+class Peer:
+    def __init__(self, settings: Settings, runner: asyncio.Runner) -> None:
+        os.environ["GRAPHITI_TELEMETRY_ENABLED"] = "false"
+        self._run, self._ready, self._group = runner.run, _ReadyVectors(), f"peer{secrets.token_hex(4)}"
+        self._nodes: set[str] = set()
+        self._graphiti = Graphiti(
+            uri=settings.neo4j_uri,
+            user=settings.neo4j_user,
+            password=settings.neo4j_password,
+            llm_client=_NoLanguageModel(config=None),
+            embedder=self._ready,
+            cross_encoder=_NoReranker(),
+        )
+        self._driver = self._graphiti.driver
+        self._run(self._graphiti.build_indices_and_constraints())
+        self._run(self._driver.execute_query("CALL db.awaitIndexes()"))
+
+    def load(self, facts: Sequence[Knowledge], vectors: Vectors) -> None:
+        names = {fact.subject_id: fact.subject for fact in facts}
+        names |= {fact.object_id: fact.object for fact in facts if fact.object_id and fact.object}
+        names = {key: name for key, name in names.items() if key not in self._nodes}
+        self._nodes.update(names)
+        of = vectors([*names.values(), *(fact.text for fact in facts)])
+        nodes = [
+            EntityNode(uuid=self._uuid(key), name=name, group_id=self._group, name_embedding=of[name])
+            for key, name in names.items()
+        ]
+        edges = [
+            EntityEdge(
+                uuid=self._uuid(fact.id),
+                group_id=self._group,
+                source_node_uuid=self._uuid(fact.subject_id),
+                # Graphiti has no literals, so a salary is an edge from the person back to the person.
+                target_node_uuid=self._uuid(fact.object_id or fact.subject_id),
+                name=fact.predicate.upper(),
+                fact=fact.text,
+                fact_embedding=of[fact.text],
+                created_at=fact.recorded_from,
+                # Its searches read this, and would be slowed by a warning from Neo4j if no edge had it.
+                reference_time=fact.recorded_from,
+                valid_at=fact.valid_from,
+                invalid_at=fact.valid_to,
+            )
+            for fact in facts
+        ]
+        self._run(add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
+
+    def _uuid(self, our_id: str) -> str:
+        return f"{self._group}-{our_id}"
+
+    def expect(self, questions: Sequence[str], vectors: Vectors) -> None:
+        self._ready.of = vectors(questions)
+        # Plans made while the graph was smaller would be unfair to it.
+        self._run(self._driver.execute_query("CALL db.prepareForReplanning()"))
+
+    def search(self, question: str, at: datetime) -> list[str]:
+        """Our ids of its ten best facts."""
+        as_of = SearchFilters(
+            valid_at=[[DateFilter(date=at, comparison_operator=ComparisonOperator.less_than_equal)]],
+            invalid_at=[
+                [DateFilter(date=at, comparison_operator=ComparisonOperator.greater_than)],
+                [DateFilter(comparison_operator=ComparisonOperator.is_null)],
+            ],
+        )
+        found = self._run(self._graphiti.search(question, group_ids=[self._group], num_results=10, search_filter=as_of))
+        return [edge.uuid.removeprefix(self._uuid("")) for edge in found]
+
+    def scans_nodes(self, question: str, at: datetime) -> bool:
+        """Whether a search's plans go through all nodes labelled Entity, and so pay for ours too."""
+        with patch.object(self._driver, "execute_query", wraps=self._driver.execute_query) as spy:
+            self.search(question, at)
+        plans = [
+            self._run(self._driver.execute_query(f"EXPLAIN {each.args[0]}", **each.kwargs)).summary.plan
+            for each in spy.call_args_list
+        ]
+        for plan in plans:
+            plans += plan.get("children", ())
+        return any(plan["operatorType"].startswith(("NodeByLabelScan", "AllNodesScan")) for plan in plans)
+
+    def close(self) -> None:
+        self._run(self._graphiti.close())
+
+
+@contextmanager
+def opened(settings: Settings) -> Iterator[Peer]:
+    with asyncio.Runner() as runner:
+        peer = Peer(settings, runner)
+        try:
+            yield peer
+        finally:
+            peer.close()

@@ -1,0 +1,243 @@
+"""As-of recall beside Graphiti's search, straight after a write, and against an exact scan. Needs Neo4j."""
+
+import argparse
+import os
+import random
+import re
+import secrets
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from http.client import HTTPConnection
+from itertools import chain, count, islice
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import orjson
+
+from benchmarks import doors, graphiti_peer
+from benchmarks.core import BLOCK, Door, block
+from benchmarks.doors import InProcess, Rest, medians, print_table, seconds
+from kg.engine import ADMIN, Call, Engine
+from kg.reading import items
+from kg.reading.snapshot import Snapshot
+from kg.recall import ranking
+from kg.recall.index import KNOWLEDGE
+from kg.recall.vector_cache import text_key
+from kg.schemas.recall import RecallRequest
+from kg.schemas.replies import Knowledge
+from kg.settings import Settings
+from kg.wiring import open_engine
+
+ORDINARY = datetime(2015, 6, 1, tzinfo=UTC)
+BATCH = 1000
+OUR_ROUNDS = 100
+STALL_SECONDS = 120
+WORDINGS = {
+    "lives_in": "Where does {subject} live?",
+    "works_at": "Who works at {object}?",
+    "knows": "Who does {subject} know?",
+    "salary": "What is the salary of {subject}?",
+}
+
+
+@contextmanager
+def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
+    """A server and its process id. Not `doors.opened`, since the exact scan needs the server's data folder."""
+    key = secrets.token_hex(16)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("kg"), "serve", "--data", data, "--port", "0"],
+        env=environment | settings | {"KG_ADMIN_KEY": key},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
+            yield Rest(int(port), key), server.pid
+        finally:
+            server.kill()
+
+
+def wait_for_vectors(rest: Rest) -> None:
+    last, moved_at = None, time.monotonic()
+    while time.monotonic() - moved_at < STALL_SECONDS:
+        with closing(HTTPConnection("127.0.0.1", rest.port)) as connection:
+            connection.request("GET", "/healthz")
+            health = orjson.loads(connection.getresponse().read())
+        if health["embeddings"] == "ready" and not health["pending_vectors"]:
+            return
+        if health != last:
+            last, moved_at = health, time.monotonic()
+        time.sleep(0.5)
+    raise SystemExit(f"The server has stopped making vectors: {last}")
+
+
+def vectors(engine: Engine, birth: str, texts: Sequence[str]) -> dict[str, list[float]]:
+    """Unit vectors, from the server's cache where it has them."""
+    cache, keys = engine.recall.cache, {text: text_key(birth, text) for text in texts}
+    stored = cache.vectors(list(keys.values())) if cache else {}
+    found = {}
+    for text, key in keys.items():
+        vector = np.frombuffer(stored[key], np.int8) if key in stored else engine.recall.embed_query(text).vector
+        found[text] = (vector / np.linalg.norm(vector)).tolist()
+    return found
+
+
+def holds(fact: Knowledge, at: datetime) -> bool:
+    return (fact.valid_from or at) <= at and (fact.valid_to is None or at < fact.valid_to)
+
+
+def recalled(door: Door, question: str, at: datetime) -> list[str]:
+    reply = door.json("recall", {"query": question, "limit": 10, "valid_at": at.isoformat()})
+    if reply["mode"] != "hybrid":
+        raise SystemExit(f"Recall did not use its vectors: {reply['notices']}")
+    return [hit["id"] for hit in reply["items"]]
+
+
+class Run:
+    def __init__(self, rest: Rest, peer: graphiti_peer.Peer) -> None:
+        self.rest, self.peer = rest, peer
+        self.facts: dict[str, Knowledge] = {}
+        self._meters = count()
+
+    def copy_to_peer(self, engine: Engine) -> None:
+        """Graphiti gets the periods that our engine worked out, so that the same facts hold on both sides."""
+        snapshot = Snapshot(Call(engine, ADMIN, self.rest.space), RecallRequest(query="all"))
+        index = engine.recall.index(snapshot.head)
+        believed = (index.entries["type"] == KNOWLEDGE) & (index.entries["recorded_to"] > snapshot.known_at)
+        new = [index.ids[entry] for entry in np.flatnonzero(believed) if index.ids[entry] not in self.facts]
+        for first in range(0, len(new), BATCH):
+            found = items.fetch_in(snapshot, new[first : first + BATCH])
+            facts = [each for each in found.values() if isinstance(each, Knowledge)]
+            self.peer.load(facts, partial(vectors, engine, index.birth))
+            self.facts |= {fact.id: fact for fact in facts}
+
+    def questions(self, at: datetime, most: int) -> list[tuple[str, str]]:
+        """Each with the id of a fact that answers it at that time."""
+        held = [fact for fact in self.facts.values() if fact.predicate in WORDINGS and holds(fact, at)]
+        chosen = random.Random(len(held)).sample(held, min(most, len(held)))
+        return [(WORDINGS[fact.predicate].format_map(vars(fact)), fact.id) for fact in chosen]
+
+    def beside_peer(self, engine: Engine, rounds: int) -> list[str]:
+        questions, answers = zip(*self.questions(ORDINARY, rounds), strict=True)
+        self.peer.expect(questions, partial(vectors, engine, ""))
+        # Untimed: this caches our query vectors and warms both sides.
+        ours = [recalled(self.rest, each, ORDINARY) for each in questions]
+        theirs = [self.peer.search(each, ORDINARY) for each in questions]
+        if not all(each in self.facts and holds(self.facts[each], ORDINARY) for each in chain(*theirs)):
+            raise SystemExit("Graphiti gave something that is not a fact holding at that time.")
+        our_ms, their_ms = medians(
+            [lambda n: recalled(self.rest, questions[n], ORDINARY), lambda n: self.peer.search(questions[n], ORDINARY)],
+            len(questions),
+            0,
+        )
+        answered = [sum(map(list.__contains__, side, answers)) for side in (ours, theirs)]
+        return [
+            f"{our_ms:.1f}",
+            f"{their_ms:.1f}",
+            f"{their_ms / our_ms:.1f}x",
+            f"{answered[0]} and {answered[1]} of {len(questions)}",
+            "yes" if self.peer.scans_nodes(questions[0], ORDINARY) else "no",
+        ]
+
+    def after_write(self) -> list[str]:
+        warm, fresh = [], []
+        for question, _ in self.questions(ORDINARY, OUR_ROUNDS):
+            recalled(self.rest, question, ORDINARY)
+            warm.append(seconds(recalled, self.rest, question, ORDINARY))
+            # It holds at the time asked about, so the search has to take it in.
+            claim = {"subject": f"Meter {next(self._meters)}", "predicate": "status", "value": 0, "valid_from": "2010"}
+            self.rest("add_knowledge", {"claims": [claim]})
+            fresh.append(seconds(recalled, self.rest, question, ORDINARY))
+        warm_ms, fresh_ms = (1000 * statistics.median(each) for each in (warm, fresh))
+        return [f"{warm_ms:.1f}", f"{fresh_ms:.1f}", f"{fresh_ms / warm_ms:.2f}x"]
+
+    def early(self) -> datetime:
+        starts = sorted(fact.valid_from for fact in self.facts.values() if fact.valid_from)
+        return starts[len(starts) // 100]
+
+    def agreement(self, here: InProcess, at: datetime, most: int) -> list[str]:
+        questions = [question for question, _ in self.questions(at, most)]
+        usual = [recalled(here, each, at) for each in questions]
+        with patch.object(ranking, "SHORTLIST", sys.maxsize):
+            exact = [recalled(here, each, at) for each in questions]
+        pairs = list(zip(usual, exact, strict=True))
+        return [
+            at.date().isoformat(),
+            f"{sum(holds(fact, at) for fact in self.facts.values()) / len(self.facts):.1%}",
+            str(len(questions)),
+            f"{sum(len(set(ours) & set(best)) for ours, best in pairs) / sum(map(len, exact)):.1%}",
+            f"{statistics.mean(ours[:1] == best[:1] for ours, best in pairs):.0%}",
+        ]
+
+
+def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
+    settings, started = Settings.from_environment(data, environment), time.monotonic()
+    batches, loaded = chain.from_iterable(map(block, count())), 0
+    speeds, writes, agreements = [], [], []
+
+    def done(step: str) -> None:
+        print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
+
+    with served(data, environment) as (rest, pid), graphiti_peer.opened(settings) as peer:
+        run = Run(rest, peer)
+        for size in sizes:
+            for batch in islice(batches, (size - loaded) // BATCH):
+                rest("add_knowledge", {"claims": batch})
+            loaded, label, rounds = size, f"{size:,}", 40 if size <= BLOCK else 15
+            wait_for_vectors(rest)
+            done(f"{label} claims are loaded and embedded")
+            # Opened only now, and on the server's folder, so that it finds every vector already made.
+            with closing(open_engine(settings)) as engine:
+                here = InProcess(engine, rest.space)
+                recalled(here, "Wait for the model", ORDINARY)
+                run.copy_to_peer(engine)
+                done(f"Graphiti has the {len(run.facts):,} facts")
+                speeds.append([label, *run.beside_peer(engine, rounds)])
+                agreements += [[label, *run.agreement(here, at, rounds)] for at in (ORDINARY, run.early())]
+            writes.append([label, *run.after_write()])
+            done("measured")
+        [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text(encoding="utf-8"))
+
+    print_table(
+        [
+            "Claims",
+            "As-of recall by REST, ms",
+            "Graphiti in process, ms",
+            "Graphiti / ours",
+            "Answer in the top 10, ours and Graphiti's",
+            "Graphiti's plans scan our nodes",
+        ],
+        speeds,
+    )
+    print_table(["Claims", "Warm search, ms", "Straight after a write, ms", "Ratio"], writes)
+    print_table(
+        ["Claims", "Valid at", "Facts kept", "Questions", "Top 10 shared with an exact scan", "Same first hit"],
+        agreements,
+    )
+    print(f"The server's peak memory was {1024 * int(peak) / 1e6:,.0f} MB.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    sizes = sorted(set(parser.parse_args().sizes))
+    # The rest of a block would close facts that Graphiti has already been given.
+    if sizes[0] < BATCH or sizes[-1] % BATCH or any(size % BLOCK for size in sizes[:-1]):
+        parser.error("--sizes takes multiples of 10,000; the largest may be a multiple of 1,000")
+    if "neo4j" not in doors.stores():
+        parser.error("set KG_TEST_NEO4J_URI and KG_TEST_NEO4J_PASSWORD to a throwaway Neo4j")
+    with tempfile.TemporaryDirectory() as folder:
+        measure(Path(folder), doors.stores()["neo4j"], sizes)
+
+
+if __name__ == "__main__":
+    main()
