@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
@@ -86,25 +86,38 @@ def stores() -> dict[str, dict[str, str]]:
 
 
 @contextmanager
+def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
+    """A server and its process id."""
+    key = secrets.token_hex(16)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
+    with subprocess.Popen(
+        [Path(sys.executable).with_name("kg"), "serve", "--data", data, "--port", "0"],
+        env=environment | settings | {"KG_ADMIN_KEY": key},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        try:
+            [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
+            yield Rest(int(port), key), server.pid
+        finally:
+            server.kill()
+
+
+def peak_bytes(pid: int) -> int:
+    # Not getrusage, whose figure for a child starts at its parent's size. So this needs Linux.
+    [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text(encoding="utf-8"))
+    return 1024 * int(peak)
+
+
+@contextmanager
 def opened(settings: dict[str, str]) -> Iterator[Bench]:
-    with ExitStack() as stack:
-        folder, key = Path(stack.enter_context(tempfile.TemporaryDirectory())), secrets.token_hex(16)
-        engine = open_engine(Settings.from_environment(folder / "here", settings))
-        stack.callback(engine.close)
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
-        server = subprocess.Popen(
-            [Path(sys.executable).with_name("kg"), "serve", "--data", folder / "served", "--port", "0"],
-            env=environment | settings | {"KG_ADMIN_KEY": key},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        stack.callback(server.kill)
-        [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
-        bench = Bench(engine, Rest(int(port), key))
-        yield bench
-        # Not getrusage, whose figure for a child starts at this process's own size. So this needs Linux.
-        [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{server.pid}/status").read_text(encoding="utf-8"))
-        bench.server_peak_bytes = 1024 * int(peak)
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder, "served"), settings) as (rest, pid):
+        bench = Bench(open_engine(Settings.from_environment(Path(folder, "here"), settings)), rest)
+        try:
+            yield bench
+            bench.server_peak_bytes = peak_bytes(pid)
+        finally:
+            bench.engine.close()
 
 
 def seconds(action: Callable[..., object], *arguments: Any) -> float:

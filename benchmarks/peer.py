@@ -1,17 +1,13 @@
 """As-of recall beside Graphiti's search, straight after a write, and against an exact scan. Needs Neo4j."""
 
 import argparse
-import os
 import random
-import re
-import secrets
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from http.client import HTTPConnection
@@ -46,24 +42,6 @@ WORDINGS = {
     "knows": "Who does {subject} know?",
     "salary": "What is the salary of {subject}?",
 }
-
-
-@contextmanager
-def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
-    """A server and its process id. Not `doors.opened`, since the exact scan needs the server's data folder."""
-    key = secrets.token_hex(16)
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
-    with subprocess.Popen(
-        [Path(sys.executable).with_name("kg"), "serve", "--data", data, "--port", "0"],
-        env=environment | settings | {"KG_ADMIN_KEY": key},
-        stdout=subprocess.PIPE,
-        text=True,
-    ) as server:
-        try:
-            [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
-            yield Rest(int(port), key), server.pid
-        finally:
-            server.kill()
 
 
 def wait_for_vectors(rest: Rest) -> None:
@@ -187,7 +165,7 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
     def done(step: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
 
-    with served(data, environment) as (rest, pid), graphiti_peer.opened(settings) as peer:
+    with doors.served(data, environment) as (rest, pid), graphiti_peer.opened(settings) as peer:
         run = Run(rest, peer)
         for size in sizes:
             for batch in islice(batches, (size - loaded) // BATCH):
@@ -205,7 +183,7 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
                 agreements += [[label, *run.agreement(here, at, rounds)] for at in (ORDINARY, run.early())]
             writes.append([label, *run.after_write()])
             done("measured")
-        [peak] = re.findall(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text(encoding="utf-8"))
+        peak = doors.peak_bytes(pid)
 
     print_table(
         [
@@ -223,7 +201,7 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
         ["Claims", "Valid at", "Facts kept", "Questions", "Top 10 shared with an exact scan", "Same first hit"],
         agreements,
     )
-    print(f"The server's peak memory was {1024 * int(peak) / 1e6:,.0f} MB.")
+    print(f"The server's peak memory was {peak / 1e6:,.0f} MB.")
 
 
 def main() -> None:

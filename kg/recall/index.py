@@ -109,7 +109,7 @@ class SpaceIndex:
         # The words of all names, by their first letter, to mend a misspelt one.
         self.name_words: defaultdict[str, list[str]] = defaultdict(list)
         self.spotter = NameSpotter(space)
-        self.term_count = 0
+        self.term_count, self.searched = 0, False
         self._directory = Directory.in_memory(space)
         self._name_words: set[str] = set()
         self._entries_of: dict[str, tuple[int, ...]] = {}

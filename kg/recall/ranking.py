@@ -18,7 +18,7 @@ TokenSource = Callable[[Sequence[int]], dict[int, bytes]]
 SHORTLIST = 60
 _SAMPLE = 12
 # What a turn takes from the one before, more if that asked something; from the one after; and from those two away.
-_PREVIOUS, _AFTER_QUESTION, _NEXT, _TWO_AWAY = 0.15, 0.25, 0.2, 0.1
+_PREVIOUS, _AFTER_QUESTION, _NEXT, _TWO_AWAY = 0.2, 0.3, 0.25, 0.15
 # What makes up for that where there are no turns around.
 _ALONE = 0.35
 _ONLY_ASKS, _PERSONAL, _ASSISTANT, _ENTITY = -0.05, 0.04, -0.15, -0.3
@@ -81,7 +81,7 @@ class Ranking:
         prior = self._prior(now)
         self.scores = self._with_context(match) + prior
         if tokens and question.embedding and question.embedding.tokens and weights.tokens:
-            self._refine(match, tokens, total)
+            prior += weights.coverage * self._refine(match, tokens, total)
             self.scores = self._with_context(match) + prior
 
     def _column(self, name: str) -> Scores:
@@ -102,7 +102,8 @@ class Ranking:
         first, stop = int(firsts[entry]), int(firsts[entry + 1]) if entry + 1 < len(firsts) else self._index.rows.size
         return first + int(self._row_scores[first:stop].argmax()) if stop - first > 1 else first
 
-    def _refine(self, match: Scores, tokens: TokenSource, total: float) -> None:
+    def _refine(self, match: Scores, tokens: TokenSource, total: float) -> Scores | float:
+        """Improve the shortlist's matches in place. Gives how well each entry's session covers the question."""
         question, share = self._question, self._weights.tokens / (self._weights.tokens + total)
         shortlist = best(self.scores, SHORTLIST)
         if self._index.sessions:
@@ -112,14 +113,22 @@ class Ranking:
         stored = tokens(keys)
         has = np.array([bool(stored.get(key)) for key in keys])
         if not (has[:-_SAMPLE].any() and has[-_SAMPLE:].any() and question.embedding):
-            return
-        found = np.zeros(len(keys))
-        found[has] = signals.token_matches(
-            question.embedding, question.token_weights, [stored[key] for key in keys if stored.get(key)]
-        )
-        usual, top = found[-_SAMPLE:][has[-_SAMPLE:]].mean(), found[has].max()
-        has[-_SAMPLE:] = False
-        match[places[has]] += share * ((found[has] - usual) / ((top - usual) or 1) - match[places[has]])
+            return 0
+        rows = [stored[key] for key in keys if stored.get(key)]
+        by_token = signals.token_matches(question.embedding, question.token_weights, rows)
+        count, found = int(has[:-_SAMPLE].sum()), by_token.sum(axis=1)
+        places, usual = places[has][:count], found[count:].mean()
+        match[places] += share * ((found[:count] - usual) / ((found.max() - usual) or 1) - match[places])
+        if not self._index.sessions:
+            return 0
+        # A session's turns may each answer a part of the question.
+        sessions = self._column("session")
+        listed, numbers = np.unique(sessions[places], return_inverse=True)
+        together = np.full((len(listed), by_token.shape[1]), -np.inf)
+        np.maximum.at(together, numbers, by_token[:count])
+        by_session, sums = np.zeros(len(self._index.sessions) + 1), together.sum(axis=1) - usual
+        by_session[listed] = sums / (sums.max() or 1)
+        return np.asarray(np.where(sessions == NONE, np.maximum(match, 0), by_session[sessions]))
 
     def _with_context(self, match: Scores) -> Scores:
         entries, strength = self._index.entries, self._weights.context

@@ -29,6 +29,8 @@ _LONGEST_RETRY_SECONDS = 120.0
 _WAIT_FOR_MODEL_SECONDS = 5.0
 # A write of more items is a bulk load: it is not indexed on the spot, and embedding waits until such writes pause.
 _FEW = 32
+_SHORT = 400
+_GATHER_SECONDS = 0.2
 _QUIET_SECONDS = 0.75
 _ROWS_A_STEP = 128
 _log = logging.getLogger(__name__)
@@ -69,6 +71,14 @@ class Recall:
                 if index.seq == seq - 1:
                     index.apply(touched)
                     index.seq = seq
+                    # Where a search is likely to follow, the writer makes its few vectors, so that the search need not.
+                    local = isinstance(self.embedder, LocalEmbedder)
+                    if local and index.searched and sum(map(len, islice(index.unembedded.values(), _FEW))) < _SHORT:
+                        self._fill(index, list(islice(index.unembedded, _FEW)))
+            except Exception as error:
+                # The change is stored, so its writer must hear that. The index is read again from the graph.
+                _log.warning("an index was dropped (%s)", type(error).__name__)
+                self._indexes.pop(head.birth, None)
             finally:
                 index.lock.release()
         self._note_backlog(head.name, count, seq)
@@ -91,6 +101,7 @@ class Recall:
 
     def prepare(self, index: SpaceIndex) -> None:
         """Before a search: take what the cache has, compute a few more vectors, and leave the rest for later."""
+        index.searched = True
         if self.status == "loading":
             self._model_tried.wait(_WAIT_FOR_MODEL_SECONDS)
         if not (index.unembedded and self.embedder):
@@ -153,6 +164,7 @@ class Recall:
                 self._closing.wait(pause)
             else:
                 self._work.wait(None if all(done) else pause)
+                self._closing.wait(_GATHER_SECONDS)
             pause = RETRY_SECONDS if all(done) else min(2 * pause, _LONGEST_RETRY_SECONDS)
 
     def _load_model(self) -> None:
@@ -228,7 +240,7 @@ class Recall:
             return set(missing)
         size = self.embedder.batch_size
         batches = [texts[first : first + size] for first in range(0, len(texts), size)]
-        results = self._pool.map(self._embed, batches) if len(batches) > 1 else map(self._embed, batches)
+        results = self._pool.map(self._embed, batches) if len(batches) > 2 else map(self._embed, batches)
         made = [each for result in results for each in result]
         self.cache.put(index.birth, made)
         self.status = "ready" if made else "unavailable"

@@ -68,9 +68,9 @@ def cosines(index: SpaceIndex, query: Embedding) -> Scores:
 
 
 def token_matches(query: Embedding, weights: list[float], rows: list[bytes]) -> Scores:
-    """For each row, how near its closest token is to each of the query's, weighted by their rarity."""
+    """For each row and each token of the query, how near the row's closest token is, weighted by its rarity."""
     width = (len(query.vector) + 7) // 8
     asked, stored = (np.frombuffer(each, np.uint8).reshape(-1, width) for each in (query.tokens, b"".join(rows)))
     distances = np.asarray(simsimd.cdist(asked, stored, metric="hamming", dtype="bin8", out_dtype="float32"))
     nearest = np.minimum.reduceat(distances, np.cumsum([0, *(len(row) // width for row in rows[:-1])]), axis=1)
-    return -np.asarray(np.average(nearest, axis=0, weights=weights if len(weights) == len(asked) else None))
+    return np.asarray(-nearest.T * (weights if len(weights) == len(asked) else 1))

@@ -18,8 +18,10 @@ class Weights(Request):
     context: Amount = 1.0
     """The matches of the neighbouring turns."""
     session: Amount = 0.2
-    speaker: Amount = 0.2
-    date: Amount = 0.5
+    coverage: Amount = 0.4
+    """How well the session's words match, and how well its turns together cover the query's tokens."""
+    speaker: Amount = 0.15
+    date: Amount = 0.7
     importance: Amount = 0.2
     confidence: Amount = 0.2
     recency: Amount = 0.03
