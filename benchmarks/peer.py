@@ -1,4 +1,4 @@
-"""As-of recall beside Graphiti's search, straight after a write, and against an exact scan. Needs Neo4j."""
+"""As-of recall beside Graphiti's search, and straight after a write. Needs Neo4j."""
 
 import argparse
 import random
@@ -13,7 +13,6 @@ from functools import partial
 from http.client import HTTPConnection
 from itertools import chain, count, islice
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import orjson
@@ -24,7 +23,6 @@ from benchmarks.doors import InProcess, Rest, medians, print_table, seconds
 from kg.engine import ADMIN, Call, Engine
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
-from kg.recall import ranking
 from kg.recall.index import KNOWLEDGE
 from kg.recall.vector_cache import text_key
 from kg.schemas.recall import RecallRequest
@@ -138,29 +136,11 @@ class Run:
         warm_ms, fresh_ms = (1000 * statistics.median(each) for each in (warm, fresh))
         return [f"{warm_ms:.1f}", f"{fresh_ms:.1f}", f"{fresh_ms / warm_ms:.2f}x"]
 
-    def early(self) -> datetime:
-        starts = sorted(fact.valid_from for fact in self.facts.values() if fact.valid_from)
-        return starts[len(starts) // 100]
-
-    def agreement(self, here: InProcess, at: datetime, most: int) -> list[str]:
-        questions = [question for question, _ in self.questions(at, most)]
-        usual = [recalled(here, each, at) for each in questions]
-        with patch.object(ranking, "SHORTLIST", sys.maxsize):
-            exact = [recalled(here, each, at) for each in questions]
-        pairs = list(zip(usual, exact, strict=True))
-        return [
-            at.date().isoformat(),
-            f"{sum(holds(fact, at) for fact in self.facts.values()) / len(self.facts):.1%}",
-            str(len(questions)),
-            f"{sum(len(set(ours) & set(best)) for ours, best in pairs) / sum(map(len, exact)):.1%}",
-            f"{statistics.mean(ours[:1] == best[:1] for ours, best in pairs):.0%}",
-        ]
-
 
 def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
     settings, started = Settings.from_environment(data, environment), time.monotonic()
     batches, loaded = chain.from_iterable(map(block, count())), 0
-    speeds, writes, agreements = [], [], []
+    speeds, writes = [], []
 
     def done(step: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
@@ -180,7 +160,6 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
                 run.copy_to_peer(engine)
                 done(f"Graphiti has the {len(run.facts):,} facts")
                 speeds.append([label, *run.beside_peer(engine, rounds)])
-                agreements += [[label, *run.agreement(here, at, rounds)] for at in (ORDINARY, run.early())]
             writes.append([label, *run.after_write()])
             done("measured")
         peak = doors.peak_bytes(pid)
@@ -197,10 +176,6 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
         speeds,
     )
     print_table(["Claims", "Warm search, ms", "Straight after a write, ms", "Ratio"], writes)
-    print_table(
-        ["Claims", "Valid at", "Facts kept", "Questions", "Top 10 shared with an exact scan", "Same first hit"],
-        agreements,
-    )
     print(f"The server's peak memory was {peak / 1e6:,.0f} MB.")
 
 

@@ -11,9 +11,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import patch
 
 from benchmarks.doors import Fields, InProcess, print_table
 from kg.engine import Engine
+from kg.recall import ranking
 from kg.settings import Settings
 from kg.wiring import open_engine
 
@@ -45,22 +47,25 @@ def _session_marks(hits: list[Fields], wanted: set[str]) -> Marks:
     yield "An evidence session first", bool(wanted.intersection(sessions[:1]))
 
 
+def _turns(conversation: Fields) -> list[Fields]:
+    return [
+        {
+            "id": turn["dia_id"],
+            "text": " ".join(filter(None, [turn["text"], turn.get("blip_caption")])),
+            "author": turn["speaker"],
+            "session": session,
+            "occurred_at": _iso(conversation[f"{session}_date_time"], "%I:%M %p on %d %B, %Y"),
+        }
+        for session in conversation
+        if re.fullmatch(r"session_\d+", session)
+        for turn in conversation[session]
+    ]
+
+
 def locomo(engine: Engine, path: Path) -> Marks:
     """The dialogue and its image captions. Every question that has evidence counts, of all five categories."""
     for number, sample in enumerate(json.loads(path.read_bytes())):
-        conversation = sample["conversation"]
-        events = [
-            {
-                "id": turn["dia_id"],
-                "text": " ".join(filter(None, [turn["text"], turn.get("blip_caption")])),
-                "author": turn["speaker"],
-                "session": session,
-                "occurred_at": _iso(conversation[f"{session}_date_time"], "%I:%M %p on %d %B, %Y"),
-            }
-            for session in conversation
-            if re.fullmatch(r"session_\d+", session)
-            for turn in conversation[session]
-        ]
+        events = _turns(sample["conversation"])
         door, session_of = (
             _load(engine, f"locomo-{number}", "add_events", "events", events),
             {e["id"]: e["session"] for e in events},
@@ -73,6 +78,31 @@ def locomo(engine: Engine, path: Path) -> Marks:
                 yield "Evidence turns in the top 10, mean over questions", len(found) / len(evidence)
                 yield from (("Evidence turns in the top 10, pooled", each in found) for each in evidence)
                 yield from _session_marks(hits, {session_of[each] for each in evidence})
+
+
+def agreement(engine: Engine, path: Path) -> Marks:
+    """How much of the top 10 stays when every turn is compared token by token, with all of LoCoMo in one space."""
+    samples = json.loads(path.read_bytes())
+    events: list[Fields] = [
+        each | {"id": None, "session": f"{number} {each['session']}"}
+        for number, sample in enumerate(samples)
+        for each in _turns(sample["conversation"])
+    ]
+    door, times = (
+        _load(engine, "agreement", "add_events", "events", events),
+        sorted(each["occurred_at"] for each in events),
+    )
+    _wait_for_vectors(engine)
+    for valid_at in (times[-1], times[len(times) // 100]):
+        kept = sum(each <= valid_at for each in times) / len(times)
+        for asked in (each for sample in samples for each in sample["qa"][::5]):
+            request = {"query": asked["question"], "valid_at": valid_at, "types": ["event"]}
+            found = {hit["id"] for hit in door.json("recall", request)["items"]}
+            with patch.object(ranking, "SHORTLIST", 2 * len(events)):
+                exact = door.json("recall", request)["items"]
+            yield from (
+                (f"Exact top 10 found, with {kept:.1%} of the turns admitted", hit["id"] in found) for hit in exact
+            )
 
 
 def longmemeval(engine: Engine, path: Path) -> Marks:
@@ -149,7 +179,9 @@ def mquake(engine: Engine, path: Path) -> Marks:
             )
 
 
-SETS: dict[str, Callable[[Engine, Path], Marks]] = {each.__name__: each for each in (locomo, longmemeval, mquake)}
+SETS: dict[str, Callable[[Engine, Path], Marks]] = {
+    each.__name__: each for each in (locomo, agreement, longmemeval, mquake)
+}
 
 
 def main() -> None:

@@ -75,7 +75,8 @@ class Directory:
     def with_id(self, entity_id: str) -> Entity | None:
         if not ids.has_prefix(entity_id, ids.ENTITY):
             return None
-        self.look_up([entity_id])
+        if entity_id not in self.entities:
+            self.look_up([entity_id])
         entity = self.entities.get(entity_id)
         return entity if entity and entity.recorded_from <= self.known_at else None
 

@@ -113,3 +113,16 @@ def test_the_log_says_who_was_served_a_fact_keeps_no_query_and_expires(space, mo
         space.rebuild_pack(id=pack["served_id"])
     space.engine.recall.served.purge()
     assert stored() == []
+
+
+def test_a_rename_does_not_cut_a_fact_short(space):
+    [fact] = space.say(claim("Acme", "budget", value=1500000))["opened"]
+    space.add_entities(entities=[{"id": fact["subject_id"], "name": "Borealis Holdings"}])
+    assert '"Borealis Holdings budget 1500000"' in space.build_context(query="budget")["text"]
+
+
+def test_a_long_pin_does_not_keep_out_a_short_one(space):
+    space.remember("Step by step. " * 200, pinned=True, importance=0.9)
+    space.remember("Never on Friday.", pinned=True)
+    text = space.build_context(max_tokens=300)["text"]
+    assert ("Never on Friday." in text, "Step by step." in text) == (True, True)

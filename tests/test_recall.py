@@ -70,6 +70,8 @@ def test_a_query_is_words_and_never_syntax(space, query, found):
         ("yesterday", ("2025-03-11", "2025-03-12")),
         ("May I have part 2020?", None),
         ("in 9999", None),
+        ("a buffer size of 2048", None),
+        ("between 2019 and 2020", ("2019-01-01", "2021-01-01")),
     ],
 )
 def test_a_date_in_a_query_is_read_from_the_reference_time(query, period):
@@ -127,7 +129,7 @@ def test_an_event_has_its_date_and_speaker_and_is_marked_once_its_claims_close(s
     )
     space.say(claim("Mira", "lives_in", "Oslo", sources=["e"]))
     space.say(claim("Mira", "lives_in", "Lima", "2024"))
-    for valid_at, status in (("2021", "current"), (None, "closed")):
+    for valid_at, status in (("2021", "current"), (None, "outdated")):
         [hit] = space.recall(query="Oslo", types=["event"], compact=True, valid_at=valid_at)["items"]
         assert (hit["id"], hit["author"], hit["when"], hit["status"]) == ("e", "Mira", "2020-05-01 09:00+02:00", status)
     space.retract(ids=["e"])
@@ -197,3 +199,29 @@ def test_the_command_recalls_and_packs(kg):
     kg("add", "Mira", "lives_in", "Oslo", "--from", "2020")
     assert "Mira lives in Oslo  since 2020" in kg("recall", "where", "does", "Mira", "live").stdout
     assert '"Mira lives in Oslo" (since 2020)' in kg("context", "--max-tokens", "200").stdout
+
+
+def test_a_memory_is_marked_once_what_was_drawn_from_it_has_closed(space):
+    space.say(
+        claim("Mira", "lives_in", "Oslo", "2020", sources=space.remember("Home is Oslo.", valid_from="2020")["ids"])
+    )
+    space.say(claim("Mira", "lives_in", "Lima", "2024"))
+    assert [space.recall(query="home", valid_at=year)["items"][0]["status"] for year in ("2021", "2025")] == [
+        "current",
+        "outdated",
+    ]
+    assert "PARTLY OUTDATED" in space.build_context()["text"]
+
+
+def test_a_name_recorded_later_does_not_show_as_known_before(space):
+    before = space.remember("Lunch.")["change"]["recorded_at"]
+    space.say(claim("Zebulon", "likes", "Tea"))
+    assert "Zebulon" not in str(space.recall(query="Zebulom lunch", known_at=before))
+
+
+def test_knowing_the_person_is_not_knowing_the_answer(space):
+    space.say(claim("Mira", "lives_in", "Oslo", "2020"))
+    assert [space.recall(query=query)["answerable"] for query in ("Mira's phone number", "Where does Mira live?")] == [
+        False,
+        True,
+    ]

@@ -15,7 +15,7 @@ from kg.recall.models import LocalEmbedder, _find
 from kg.settings import Settings
 from kg.wiring import open_engine
 from tests.conftest import missing
-from tests.support import ADMIN_KEY, Server, Space
+from tests.support import ADMIN_KEY, Server, Space, claim
 
 PETS = [{"text": text} for text in ("My puppy chewed the sofa.", "The invoice is overdue.", "Rain all week.")]
 
@@ -173,3 +173,19 @@ def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
         )
         shutil.copy(_find(model, ["tokenizer.json"]), tmp_path)
         assert (first(space, "tea"), first(space, "tea", rerank=True)) == (["Tea."], ["Tea is poured at four."])
+
+
+def test_everyday_questions_get_their_answer_first(model, tmp_path):
+    with opened(tmp_path) as space:
+        settled(space)
+        homes = [claim("Mira", "lives_in", city, year) for city, year in (("Oslo", "2020"), ("Lima", "2024"))]
+        space.say(*homes, claim("Jonas", "works_at", "Helix", "2019"))
+        said = [
+            f"The staging database runs on the old cluster and backups are {state}" for state in ("enabled", "disabled")
+        ]
+        space.add_memories(
+            memories=[{"text": text} for text in (*said, "Jonas is vegetarian.", "The staging site is slow.")]
+        )
+        assert first(space, "Where did Mira live in 2021?", types=["knowledge"]) == ["Mira lives in Oslo"]
+        assert first(space, "What does Jonas eat?") == ["Jonas is vegetarian."]
+        assert {hit["text"] for hit in space.recall(query="staging backups", limit=2)["items"]} == set(said)

@@ -31,7 +31,7 @@ def fetch(
     found |= {row["node"]["id"]: present.event(row["node"], known_at) for row in rows if "occurred_at" in row["node"]}
 
     rest = [each for each in item_ids if each not in found]
-    directory.look_up(each for each in rest if ids.has_prefix(each, ids.ENTITY))
+    directory.load(each for each in rest if ids.has_prefix(each, ids.ENTITY))
     for entity in filter(None, map(directory.with_id, rest)):
         found[entity.id] = present.entity(entity, directory, valid_at)
     if conflicts := [f"{space}/{each}" for each in rest if ids.has_prefix(each, ids.CONFLICT)]:

@@ -63,7 +63,7 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
             if shares.events
         ],
         "knowledge": layer("knowledge", relevant(knowledge) if has_query else latest(knowledge, most, True)),
-        "memories": layer("memories", relevant(memories) if has_query else latest(memories, most, True)),
+        "memories": layer("memories", relevant(types == MEMORY) if has_query else latest(memories, most, True)),
         "events": layer(
             "events",
             (hits := relevant(events))[:_LATEST_EVENTS] + recent[:_LATEST_EVENTS] + hits + recent * (not has_query),
@@ -86,8 +86,9 @@ class _Packer:
     def fill(self, waiting: list[PackItem], allowance: float, clip: bool = False) -> None:
         """Take from the front while there is room. With `clip`, take the beginning of the first that is too long."""
         allowance = min(allowance, self.left)
-        while waiting and allowance > 0:
-            shown = waiting[0]
+        for shown in list(waiting):
+            if allowance <= 0:
+                return
             # No token is longer than this many characters in practice, so a huge text is not counted whole.
             longest = min(shown.end, len(text_of(self._found[shown.id])))
             whole = shown.model_copy(update={"end": min(longest, shown.start + 12 * int(allowance) + 1)})
@@ -96,13 +97,15 @@ class _Packer:
                 fitting = bisect_right(
                     ends, allowance, key=lambda end: self._cost(shown.model_copy(update={"end": end}))
                 )
+                if not fitting and shown.layer == "pinned" and not clip:
+                    continue  # A long pin must not keep out the short ones behind it.
                 if not fitting:
                     return
                 whole.end = ends[fitting - 1]
             cost = self._cost(whole)
             self.chosen[shown.layer].append(whole)
             allowance, self.left = allowance - cost, self.left - cost
-            waiting.pop(0)
+            waiting.remove(shown)
 
 
 def build_context(call: Call, request: ContextRequest) -> Pack:
@@ -128,7 +131,12 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
             packer.fill(
                 waiting[name],
                 unit * share,
-                clip or (name != "events" and not packer.chosen[name] and _hopeless(waiting[name][0], found, request)),
+                clip
+                or (
+                    name not in ("events", "pinned")
+                    and not packer.chosen[name]
+                    and _hopeless(waiting[name][0], found, request)
+                ),
             )
     for layer in waiting.values():
         packer.fill(layer, packer.left, clip=True)

@@ -19,7 +19,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>1\d{3}|2[01]\d\d)\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|an?|a couple of|a few|{'|'.join(_COUNTS)})"
 _UNIT = r"(?P<unit>day|week|month|year)"
-_LEAD = r"(?:in|during|of|since|before|after|until|around|by|early|late|mid)[ -]"
+_LEAD = r"(?:in|during|from|since|before|after|until|around|by|early|late|mid)[ -]"
 
 
 class Period(NamedTuple):
@@ -101,9 +101,14 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date], Days]], ...] = (
     (rf"{_MONTH},? (?:of )?{_YEAR}", _calendar),
     (rf"(?:on|the) {_DAY} (?:of )?{_MONTH}", _calendar),
     (rf"(?P<which>last|this|next) {_MONTH}", _calendar),
-    (rf"{_LEAD}{_MONTH}(?!['’])", _calendar),
+    (rf"(?:{_LEAD}|(?:end|start|beginning|week) of ){_MONTH}(?!['’])", _calendar),
     (rf"{_SEASON},? (?:of )?{_YEAR}", _season),
     (rf"last {_SEASON}", _season),
+    (
+        rf"(?:between|from) {_YEAR} (?:and|to|until) (?P<last>\d{{4}})",
+        lambda found, _: _months(int(found["year"]), 1, 12 * max(1, int(found["last"]) - int(found["year"]) + 1)),
+    ),
+    (rf"(?:as|end|start|beginning|half) of {_YEAR}", lambda found, _: _months(int(found["year"]), 1, 12)),
     (rf"{_LEAD}{_YEAR}(?![-.,]\d)", lambda found, _: _months(int(found["year"]), 1, 12)),
     (rf"{_COUNT} {_UNIT}s? ago", _ago),
     (rf"(?:past|last) {_COUNT} {_UNIT}s?", _recent),
@@ -114,6 +119,7 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date], Days]], ...] = (
         lambda found, today: _unit(today, found["unit"], _BACK[found["which"]]),
     ),
     ("yesterday|last night", lambda _, today: _unit(today, "day", 1)),
+    ("today|this morning|this afternoon|tonight", lambda _, today: _unit(today, "day", 0)),
     ("tomorrow", lambda _, today: _unit(today, "day", -1)),
 )
 _PATTERNS = [(re.compile(rf"\b(?:{pattern})(?!\w)", re.ASCII), read) for pattern, read in _FORMS]

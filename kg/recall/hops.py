@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from kg.predicates import vocabulary
 from kg.recall import text as analysis
-from kg.recall.index import NONE, SpaceIndex
+from kg.recall.index import MEMORY, NONE, SpaceIndex
 from kg.recall.question import Question
 
 _BEAM = 6
 _MOST_HOPS = 4
 # What a hop keeps of its strength: against the edge's direction, and through a predicate that was not asked about.
 _BACKWARDS = 0.6
-_UNASKED = 0.7
+UNASKED = 0.7
 _ONWARD = 0.92
 # From an entity with more facts than this, each one counts for less.
 _ROOMY = 8
@@ -54,7 +54,7 @@ def walk(
             outward = subjects[edges] == node
             leaving = int(outward.sum())
             out, back = (min(1.0, _ROOMY / max(1, count)) ** 0.25 for count in (leaving, len(edges) - leaving))
-            fit = np.array([1.0 if asked[kind] else _UNASKED for kind in kinds])
+            fit = np.array([1.0 if asked[kind] else UNASKED for kind in kinds])
             gained = strength * fit * np.where(outward, out, back * _BACKWARDS ** min(hop, 2))
             strengths[edges], distances[edges] = np.maximum(strengths[edges], gained), hop
             best = np.argsort(-gained, kind="stable")[: 2 * _BEAM]
@@ -64,4 +64,8 @@ def walk(
                 if far != NONE and value > _WEAKEST:
                     reached[far] = max(reached.get(far, 0), value * _ONWARD)
         frontier = {node: strength for node, strength in reached.items() if node not in visited}
+    # Prose that names an entity, or that it spoke, is as near as a fact about it that was not asked for.
+    if terms := [term for term in question.name_terms if term in index.postings and term in question.terms]:
+        naming = index.rows["entry"][np.array(index.postings[max(terms, key=question.terms.__getitem__)])]
+        strengths[naming[index.entries["type"][naming] <= MEMORY]] = UNASKED
     return strengths, distances

@@ -49,6 +49,8 @@ _ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     # `scale` makes a row's vector one long. It is 0 until the row is embedded.
     **dict.fromkeys(("length", "scale"), (np.float32, 0)),
     "key": (np.int64, 0),
+    # One bit for each of its telling terms, by their hash.
+    "term_bits": (np.int64, 0),
 }
 
 
@@ -106,12 +108,11 @@ class SpaceIndex:
         self.sessions, self.authors, self.predicates, self.nodes = (Numbering() for _ in range(4))
         self.vectors: NDArray[np.int8] = np.zeros((0, 0), np.int8)
         self.unembedded: dict[int, str] = {}
-        # The words of all names, by their first letter, to mend a misspelt one.
-        self.name_words: defaultdict[str, list[str]] = defaultdict(list)
+        # The words of all names, by their first letter, with when each was first recorded.
+        self.name_words: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self.spotter = NameSpotter(space)
-        self.term_count, self.searched = 0, False
+        self.term_count, self.tried_seq, self.searched = 0, 0, False
         self._directory = Directory.in_memory(space)
-        self._name_words: set[str] = set()
         self._entries_of: dict[str, tuple[int, ...]] = {}
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
 
@@ -183,7 +184,7 @@ class SpaceIndex:
             for name in (entity.first_name, *state.get("own_names", ()), *state.get("own_keys", ())):
                 if self._directory.add_name(entity, name):
                     self.spotter.learn(name)
-                    self._learn_words(name)
+                    self._learn_words(name, start)
             if self._known(entity.id, start, end) or "merged_into" in state:
                 continue
             about = ", ".join([*state.get("aliases", ()), *filter(None, [state.get("kind")])])
@@ -198,7 +199,7 @@ class SpaceIndex:
         if self._known(node["id"], node["recorded_from"], node.get("recorded_to")):
             return
         text, author = node["text"], node.get("author")
-        self._learn_words(author or "")
+        self._learn_words(author or "", node["recorded_from"])
         entry = self._add(
             node["id"],
             text,
@@ -226,11 +227,9 @@ class SpaceIndex:
         around = turns[max(0, place - 1) : place + 2]
         self.entries["next"][around[:-1]], self.entries["previous"][around[1:]] = around[1:], around[:-1]
 
-    def _learn_words(self, name: str) -> None:
-        for word in analysis.words(name):
-            if word.isalpha() and word not in self._name_words:
-                self._name_words.add(word)
-                self.name_words[word[0]].append(word)
+    def _learn_words(self, name: str, recorded_at: int) -> None:
+        for word in filter(str.isalpha, analysis.words(name)):
+            self.name_words[word[0]][word] = min(recorded_at, self.name_words[word[0]].get(word, recorded_at))
 
     def _add(
         self, item_id: str, text: str, heading: str | None, attributes: Row, end: int | None, **columns: Any
@@ -248,8 +247,10 @@ class SpaceIndex:
         for start, stop in analysis.chunks(text):
             chunk = f"{heading}: {text[start:stop]}" if heading else text[start:stop]
             words = analysis.words(chunk)
-            length = sum(word not in analysis.STOP_WORDS for word in words)
-            row = self.rows.append(entry=entry, start=start, end=stop, length=length, key=text_key(self.birth, chunk))
+            telling = [analysis.term(word) for word in words if word not in analysis.STOP_WORDS]
+            bits = sum({1 << hash(term) % 63 for term in telling})
+            key = text_key(self.birth, chunk)
+            row = self.rows.append(entry=entry, start=start, end=stop, length=len(telling), key=key, term_bits=bits)
             for word, count in Counter(words).items():
                 self.postings[analysis.term(word)].extend([row] * count)
             self.term_count += len(words)

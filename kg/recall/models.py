@@ -115,11 +115,13 @@ class EndpointEmbedder(Embedder):
         from openai import OpenAI
 
         # A key is always passed, so that OPENAI_API_KEY never goes to an endpoint that it was not meant for.
-        self._client, self._model = OpenAI(base_url=url, api_key=key or "none", timeout=20, max_retries=0), model
+        self._client, self._model = OpenAI(base_url=url, api_key=key or "none", max_retries=0), model
         self.identity = f"{url} {model} {len(self.embed(['size'])[0].vector)}"
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        reply = self._client.embeddings.create(model=self._model, input=list(texts), encoding_format="float")
+        reply = self._client.embeddings.create(
+            model=self._model, input=list(texts), encoding_format="float", timeout=5 + len(texts) / 2
+        )
         if len(reply.data) != len(texts):
             raise ValueError("the endpoint gave another number of vectors than of texts")
         return [

@@ -21,7 +21,7 @@ HEADINGS: dict[Layer, str] = {
     "memories": "## Memories",
     "events": "## Events",
 }
-_STATUS_NOTES = {"closed": "NO LONGER TRUE", "future": "NOT YET TRUE"}
+_STATUS_NOTES = {"closed": "NO LONGER TRUE", "future": "NOT YET TRUE", "outdated": "PARTLY OUTDATED"}
 _PLAIN_ID = re.compile(r"[\w.:/-]+", re.ASCII)
 # What JSON leaves as it is, but a reader may take for a line break, or a chat template for a control token.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]|<(?=[|/a-zA-Z])")
@@ -57,7 +57,7 @@ def line(snapshot: Snapshot, shown: PackItem, item: Any, status: Status) -> str:
     words = _quoted("…" * (shown.start > 0) + text[shown.start : shown.end] + "…" * (shown.end < len(text)))
     if item.type == "event":
         speaker = item.author or item.role
-        outdated = " (OUTDATED: some of this is no longer true)" * (status == "closed")
+        outdated = f" ({_STATUS_NOTES[status]})" if status in _STATUS_NOTES else ""
         return f"{lead} {when(item)}{' ' + _quoted(speaker) if speaker else ''}: {words}{outdated}\n"
     # A time of day costs many tokens and rarely matters here.
     period = re.sub(r"T[\d:]+Z", "", item.period)

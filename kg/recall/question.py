@@ -24,6 +24,8 @@ class Question:
     speaker_terms: set[str]
     speakers: list[int]
     nodes: dict[int, float]  # The entities that it names, with how telling each name is.
+    # The terms of those names.
+    name_terms: set[str]
     respelt: dict[str, str]
     # It has only words that say nothing by themselves, so nothing but those words can match.
     literal: bool
@@ -40,7 +42,7 @@ def rarity(index: SpaceIndex, term: str) -> float:
 
 def read(index: SpaceIndex, query: str, known_at: int) -> Question:
     respelt: dict[str, str] = {}
-    text = _LETTERS.sub(lambda found: _respell(index, found[0], query.islower(), respelt), query)
+    text = _LETTERS.sub(lambda found: _respell(index, found[0], query.islower(), known_at, respelt), query)
     words = analysis.words(text)
     content = [word for word in words if word not in analysis.STOP_WORDS]
     terms = {term: rarity(index, term) for term in map(analysis.term, content or words)}
@@ -49,9 +51,11 @@ def read(index: SpaceIndex, query: str, known_at: int) -> Question:
 
     directory, reach = index.directory(known_at), 0
     nodes: dict[int, float] = {}
+    name_terms: set[str] = set()
     for _, stop, name in sorted(index.spotter.spot(text), key=lambda spot: (spot[0], -spot[1])):
         if stop > reach and (bearers := directory.named(name)):
             reach = stop
+            name_terms.update(map(analysis.term, analysis.words(name)))
             telling = sum(terms.get(analysis.term(word), 0) for word in analysis.words(name))
             nodes |= {
                 index.nodes[root.id]: telling for root in map(directory.root, bearers[:8]) if root.id in index.nodes
@@ -62,21 +66,21 @@ def read(index: SpaceIndex, query: str, known_at: int) -> Question:
         {analysis.term(word) for number in speakers for word in names[number]},
         speakers,
         nodes,
+        name_terms,
         respelt,
         literal=not content,
         addresses_assistant=bool(_ABOUT_THE_ASSISTANT.search(text)),
     )
 
 
-def _respell(index: SpaceIndex, written: str, all_lower_case: bool, respelt: dict[str, str]) -> str:
+def _respell(index: SpaceIndex, written: str, all_lower_case: bool, known_at: int, respelt: dict[str, str]) -> str:
     """A word that the space has never held, but that is a slip away from a name in it."""
     word = "".join(analysis.words(written)[:1])
     ordinary = written.islower() and len(word) < (5 if all_lower_case else 7)
     if ordinary or len(word) < 4 or word in analysis.STOP_WORDS or analysis.term(word) in index.postings:
         return written
-    nearest = process.extractOne(
-        word, index.name_words.get(word[0], ()), scorer=OSA.distance, score_cutoff=1 + (len(word) > 7)
-    )
+    known = [each for each, since in index.name_words.get(word[0], {}).items() if since <= known_at]
+    nearest = process.extractOne(word, known, scorer=OSA.distance, score_cutoff=1 + (len(word) > 7))
     if nearest is None:
         return written
     respelt[written] = nearest[0].title()

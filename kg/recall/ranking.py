@@ -1,5 +1,6 @@
 """Adds the signals up. Each is scaled so that the admitted entries' mean is 0 and their best is 1."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kg.recall import hops, signals
-from kg.recall.index import ENTITY, EVENT, KNOWLEDGE, NONE, SpaceIndex
+from kg.recall import text as analysis
+from kg.recall.index import ENTITY, EVENT, KNOWLEDGE, MEMORY, NONE, SpaceIndex
 from kg.recall.question import Question
 from kg.recall.signals import Scores
 from kg.schemas.presets import Weights
@@ -15,7 +17,7 @@ from kg.schemas.presets import Weights
 Mask = NDArray[np.bool_]
 TokenSource = Callable[[Sequence[int]], dict[int, bytes]]
 # How many of the best are compared token by token, beside some others that set the scale.
-SHORTLIST = 60
+SHORTLIST = 300
 _SAMPLE = 12
 # What a turn takes from the one before, more if that asked something; from the one after; and from those two away.
 _PREVIOUS, _AFTER_QUESTION, _NEXT, _TWO_AWAY = 0.2, 0.3, 0.25, 0.15
@@ -24,6 +26,8 @@ _ALONE = 0.35
 _ONLY_ASKS, _PERSONAL, _ASSISTANT, _ENTITY = -0.05, 0.04, -0.15, -0.3
 # Nothing comes by its vector alone below this cosine. Above the next, two texts say the same.
 _RELATED, _SAME = 0.2, 0.93
+# The least lead over the usual that counts as a whole point: in cosine, and in bits of a token's vector.
+_COSINE_GAP, _TOKEN_GAP = 0.2, 30
 _DAY = 86_400e6
 
 
@@ -67,7 +71,7 @@ class Ranking:
             self._cosines, self._row_scores = self._of_entries(by_row), self._row_scores + 2 * by_row
             # What has no vector yet is taken to be as near in meaning as it is in words.
             waiting = self._of_entries(index.rows["scale"]) == 0 if index.unembedded else False
-            match += weights.vectors * np.where(waiting, _scaled(self._words), _scaled(self._cosines))
+            match += weights.vectors * np.where(waiting, _scaled(self._words), _scaled(self._cosines, _COSINE_GAP))
             total += weights.vectors
         match /= total or 1
 
@@ -105,10 +109,20 @@ class Ranking:
     def _refine(self, match: Scores, tokens: TokenSource, total: float) -> Scores | float:
         """Improve the shortlist's matches in place. Gives how well each entry's session covers the question."""
         question, share = self._question, self._weights.tokens / (self._weights.tokens + total)
-        shortlist = best(self.scores, SHORTLIST)
-        if self._index.sessions:
-            shortlist = np.union1d(shortlist, best(match, SHORTLIST // 2))
-        places = np.concatenate([shortlist, np.linspace(0, len(match) - 1, _SAMPLE).astype(np.intp)])
+        # A fact or a name is so short that its words and its vector say it all.
+        prose = np.flatnonzero(self._column("type") <= MEMORY)
+        if not len(prose):
+            return 0
+        leaders = best(self.scores[prose], SHORTLIST)
+        shortlist = np.union1d(leaders, best(match[prose], SHORTLIST))
+        # The leaders' neighbours lend them their scores.
+        near = self.entries[prose[leaders[: SHORTLIST // 5]]]
+        for _ in range(2 * bool(self._index.sessions)):
+            near = np.concatenate(
+                [near, *(self._index.entries[side][near[near != NONE]] for side in ("previous", "next"))]
+            )
+        shortlist = np.union1d(shortlist, np.flatnonzero(np.isin(self.entries[prose], near)))
+        places = prose[np.concatenate([shortlist, np.linspace(0, len(prose) - 1, _SAMPLE).astype(np.intp)])]
         keys = self._index.rows["key"][[self.best_row(entry) for entry in self.entries[places].tolist()]].tolist()
         stored = tokens(keys)
         has = np.array([bool(stored.get(key)) for key in keys])
@@ -118,7 +132,7 @@ class Ranking:
         by_token = signals.token_matches(question.embedding, question.token_weights, rows)
         count, found = int(has[:-_SAMPLE].sum()), by_token.sum(axis=1)
         places, usual = places[has][:count], found[count:].mean()
-        match[places] += share * ((found[:count] - usual) / ((found.max() - usual) or 1) - match[places])
+        match[places] += share * ((found[:count] - usual) / max(found.max() - usual, _TOKEN_GAP) - match[places])
         if not self._index.sessions:
             return 0
         # A session's turns may each answer a part of the question.
@@ -127,7 +141,7 @@ class Ranking:
         together = np.full((len(listed), by_token.shape[1]), -np.inf)
         np.maximum.at(together, numbers, by_token[:count])
         by_session, sums = np.zeros(len(self._index.sessions) + 1), together.sum(axis=1) - usual
-        by_session[listed] = sums / (sums.max() or 1)
+        by_session[listed] = sums / max(sums.max(), _TOKEN_GAP)
         return np.asarray(np.where(sessions == NONE, np.maximum(match, 0), by_session[sessions]))
 
     def _with_context(self, match: Scores) -> Scores:
@@ -157,7 +171,10 @@ class Ranking:
         late, early = (starts - period.end) / _DAY, (period.start - starts) / _DAY
         told = np.where(early > 0, 0.5 * np.exp(-np.maximum(early, 0) / 3), np.exp(-np.maximum(late, 0) / 7))
         held = (starts < period.end) & (self._column("valid_to") > period.start) & (types != ENTITY)
-        return np.asarray(np.where(types == EVENT, told, held))
+        # What merely went on throughout counts only if it is what was asked about.
+        changed = (starts >= period.start) | (self._column("valid_to") <= period.end)
+        asked = self._nearness > 0.9 * self._nearness.max() if self._nearness.max() > hops.UNASKED else self._words > 0
+        return np.asarray(np.where(types == EVENT, told, held & (changed | asked)))
 
     def _prior(self, now: int) -> Scores:
         question, weights, column = self._question, self._weights, self._column
@@ -179,11 +196,18 @@ class Ranking:
             prior += weights.speaker * (column("author") == question.speakers[0])
         return prior
 
-    def answerable(self, place: int) -> bool:
-        """Whether the best hit has most of the question's telling words, or is close to it in meaning."""
-        terms = self._question.terms
-        shared = self._words[place] / (sum(terms.values()) or 1)
-        return bool(shared >= 0.6 or self._cosines[place] >= 0.6 or shared + self._cosines[place] >= 0.9)
+    def _answers(self, place: int) -> bool:
+        """Whether a hit has most of what the question says besides names and dates, or is very close in meaning."""
+        question, row = self._question, self.best_row(int(self.entries[place]))
+        dated = set(map(analysis.term, analysis.words(question.period.words if question.period else "")))
+        aside = question.name_terms | question.speaker_terms | dated
+        rest = {term: rarity for term, rarity in question.terms.items() if term not in aside}
+        if not rest or (self._hops[place] and self._nearness[place] > hops.UNASKED):
+            return True
+        postings = {term: self._index.postings.get(term, ()) for term in rest}
+        held = sum(rest[term] for term, rows in postings.items() if bisect_left(rows, row) < bisect_right(rows, row))
+        shared, cosine = held / sum(rest.values()), self._cosines[place]
+        return bool(shared >= 0.5 or cosine + shared >= (0.8 if aside else 0.5) or (dated and self._dated[place] == 1))
 
     def top(self, limit: int, wanted: Mask | None = None) -> tuple[list[Ranked], bool]:
         """The best entries that have a reason to come, near-duplicates last, and whether they seem to answer."""
@@ -206,7 +230,7 @@ class Ranking:
                 chosen.append(hit)
             if len(chosen) == limit:
                 break
-        return (chosen + repeats)[:limit], any(map(self.answerable, places[:5]))
+        return (chosen + repeats)[:limit], any(map(self._answers, places[:5]))
 
     def _repeats(self, hit: Ranked, kept: dict[int, list[int]]) -> bool:
         index = self._index
@@ -215,7 +239,10 @@ class Ranking:
         keys, scales = index.rows["key"], index.rows["scale"]
         alike = kept.setdefault(int(index.entries["specifics"][hit.entry]), [])
         repeats = bool((keys[alike] == keys[hit.row]).any())
-        if not repeats and scales[hit.row] and (rows := [row for row in alike[:100] if scales[row]]):
+        # One may add words to the other. If each has a word that the other lacks, as "on" and "off", they differ.
+        bits, own = index.rows["term_bits"], index.rows["term_bits"][hit.row]
+        rows = [row for row in alike[:100] if scales[row] and (bits[row] | own) in (own, bits[row])]
+        if not repeats and scales[hit.row] and rows:
             dots = index.vectors[rows].astype(np.float32) @ index.vectors[hit.row].astype(np.float32)
             repeats = bool((dots * scales[rows]).max() * scales[hit.row] > _SAME)
         if not repeats:
@@ -230,6 +257,8 @@ class Ranking:
             yield f"is near in meaning ({self._cosines[place]:.2f})"
         if hop:
             yield f"is {hop} {'hop' if hop == 1 else 'hops'} from an entity that the query names"
+        elif self._nearness[place]:
+            yield "names an entity that the query names"
         if self._sessions[place] > 0.5:
             yield "is in a session that matches"
         if question.speakers == [self._index.entries["author"][self.entries[place]]]:
@@ -238,6 +267,7 @@ class Ranking:
             yield "fits the date in the query"
 
 
-def _scaled(scores: Scores) -> Scores:
-    mean = scores.mean()
-    return np.asarray((scores - mean) / ((scores.max() - mean) or 1))
+def _scaled(scores: Scores, least_gap: float | None = None) -> Scores:
+    """Among a few entries that are all alike, a tiny lead must not be stretched to a whole point."""
+    mean, top = scores.mean(), scores.max()
+    return np.asarray((scores - mean) / (max(top - mean, least_gap or top / 2) or 1))

@@ -18,6 +18,7 @@ from kg.recall.index import EVENT, TYPES, facet, metadata_facets
 from kg.recall.ranking import Mask, Ranked, Ranking
 from kg.schemas import recall as schemas
 from kg.schemas import replies
+from kg.schemas.fields import MOST_TEXT
 from kg.schemas.presets import BUILT_IN, Preset
 
 _RERANKED = 30
@@ -39,7 +40,8 @@ class Inquiry:
         self._name = asking.preset or "default"
         self.reference = snapshot.instant(asking.reference_time, "reference_time", snapshot.valid_at)
         self.period = dates.period_in(query, self.reference, snapshot.head.time_zone)
-        self._widens = self.period is not None and not time_given
+        # "Today" also just means now, and must not bring back what was replaced this morning.
+        self._widens = self.period is not None and not time_given and self.period.words != "today"
         if self.period:
             effect = "What held then is included and ranks higher" if self._widens else "That steers the ranking"
             bounds = f"{instants.iso(self.period.start)} to {instants.iso(self.period.end)}"
@@ -99,7 +101,10 @@ class Inquiry:
         return Ranking(self.index, asked, admitted, weights, self.reference, cache.tokens if cache else None)
 
     def span(self, row: int) -> tuple[int, int]:
-        return int(self.index.rows["start"][row]), int(self.index.rows["end"][row])
+        """A text's last chunk has no set end, since a fact's sentence grows when an entity in it is renamed."""
+        rows = self.index.rows
+        is_last = row + 1 == rows.size or rows["entry"][row + 1] != rows["entry"][row]
+        return int(rows["start"][row]), MOST_TEXT if is_last else int(rows["end"][row])
 
 
 def text_of(item: Any) -> str:
@@ -108,20 +113,20 @@ def text_of(item: Any) -> str:
 
 def statuses(snapshot: Snapshot, found: Iterable[Any]) -> dict[str, schemas.Status]:
     now, result = instants.to_datetime(snapshot.valid_at), dict[str, schemas.Status]()
-    events = []
+    prose = []
     for item in found:
         result[item.id] = "current"
         if item.type == "event":
-            events.append(item.id)
+            prose.append(item.id)
         elif item.valid_from and item.valid_from > now:
             result[item.id] = "future"
         elif item.valid_to and item.valid_to <= now:
             result[item.id] = "closed"
-    if events:
+        elif item.type == "memory":
+            prose.append(item.id)
+    if prose:
         times = {"valid_at": snapshot.valid_at, "known_at": snapshot.known_at}
-        result |= {
-            row["id"]: "closed" for row in snapshot.run("reads/outdated_events", uids=snapshot.uids(events), **times)
-        }
+        result |= {row["id"]: "outdated" for row in snapshot.run("reads/outdated", uids=snapshot.uids(prose), **times)}
     return result
 
 

@@ -50,7 +50,7 @@ class Recall:
         self._backlog: dict[str, tuple[int, int]] = {}
         self._lock = threading.Lock()
         self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
-        self._bulk_at = 0.0
+        self._bulk_at = self._silent_until = 0.0
         self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
         self._worker = threading.Thread(target=self._fill_forever, name="vectors", daemon=True)
         if self.status != "off":
@@ -108,15 +108,23 @@ class Recall:
             return
         if index.space not in self._backlog or not index.vectors.size:
             self._fill_from_cache(index, list(index.unembedded))
-        if 0 < len(index.unembedded) <= _FEW and self.status == "ready":
+        # Once for each change, or a text that the model refuses would slow every search.
+        if 0 < len(index.unembedded) <= _FEW and self.status == "ready" and index.seq > index.tried_seq:
+            index.tried_seq = index.seq
             self._fill(index, list(index.unembedded))
         if index.unembedded and index.space not in self._backlog:
             self._note_backlog(index.space, len(index.unembedded), index.seq)
 
     def _embed_query(self, query: str) -> Embedding:
-        if self.embedder is None:
+        if self.embedder is None or time.monotonic() < self._silent_until:
             raise Unavailable("no embedding model")
-        return self.embedder.embed([query])[0]
+        started = time.monotonic()
+        try:
+            return self.embedder.embed([query])[0]
+        except Exception:
+            # A model that hangs makes one search wait, not all of them.
+            self._silent_until = time.monotonic() + 5 * (time.monotonic() - started)
+            raise
 
     def reranker(self) -> Reranker:
         try:
@@ -131,7 +139,7 @@ class Recall:
         self._closing.set()
         self._work.set()
         # A download cannot be interrupted, and touches nothing that closes here.
-        if self._model_tried.is_set():
+        if self.cache:
             self._worker.join()
         self._pool.shutdown()
         self.served.close()
@@ -147,8 +155,10 @@ class Recall:
 
     def _fill_forever(self) -> None:
         pause = RETRY_SECONDS
-        while not self._closing.is_set():
+        while True:
             self._work.clear()
+            if self._closing.is_set():
+                return
             try:
                 if self.cache is None:
                     self._load_model()
@@ -213,7 +223,7 @@ class Recall:
                 return not failed
             missed = self._fill(index, rows)
             failed |= missed
-            if len(missed) > _FEW:
+            if self.status == "unavailable":
                 return False
         return True
 
@@ -243,7 +253,8 @@ class Recall:
         results = self._pool.map(self._embed, batches) if len(batches) > 2 else map(self._embed, batches)
         made = [each for result in results for each in result]
         self.cache.put(index.birth, made)
-        self.status = "ready" if made else "unavailable"
+        # A model that takes a plain word is up, whatever else it has refused.
+        self.status = "ready" if made or self._embed([(0, "ready")]) else "unavailable"
         return set(self._fill_from_cache(index, list(missing)))
 
     def _embed(self, texts: list[tuple[int, str]]) -> list[tuple[int, bytes, bytes]]:

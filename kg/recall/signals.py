@@ -17,6 +17,8 @@ _SATURATION = 1.2
 _CHUNK_LENGTH, _SESSION_LENGTH = 0.4, 0.75
 # Every turn bears its speaker's name, so there the name says who spoke and not what about.
 _SPEAKER_TERM = 0.1
+_ROWS_FOR_TWO_THREADS = 40_000
+_TELLING, _MANY_ROWS = 0.05, 5000
 
 
 class Keywords(NamedTuple):
@@ -37,8 +39,10 @@ def keywords(index: SpaceIndex, question: Question, admitted: NDArray[np.bool_])
         sessions = np.where(admitted, index.entries["session"], NONE)[entries] + 1
         session_lengths = np.bincount(sessions, lengths, session_count + 1)[1:]
         present = max(1, int(np.count_nonzero(session_lengths)))
+    rarest = max((rarity for term, rarity in question.terms.items() if term in index.postings), default=0)
     for term, rarity in question.terms.items():
-        if term not in index.postings:
+        # A term that nearly every row has tells nothing, and has the longest list.
+        if term not in index.postings or (rarity < _TELLING * rarest and index.rows.size > _MANY_ROWS):
             continue
         found = np.array(index.postings[term])
         firsts = np.flatnonzero(np.concatenate([[True], found[1:] != found[:-1]]))
@@ -62,7 +66,10 @@ def cosines(index: SpaceIndex, query: Embedding) -> Scores:
     """An exact scan of every row."""
     scores, count = np.zeros(index.rows.size, np.float32), min(index.rows.size, len(index.vectors))
     if count:
-        dots = np.asarray(simsimd.cdist(query.vector[None], index.vectors[:count], metric="dot", out_dtype="float32"))
+        vectors, threads = index.vectors[:count], 1 + (count > _ROWS_FOR_TWO_THREADS)
+        dots = np.asarray(
+            simsimd.cdist(query.vector[None], vectors, metric="dot", out_dtype="float32", threads=threads)
+        )
         scores[:count] = dots[0] * index.rows["scale"][:count] / np.linalg.norm(query.vector.astype(np.float32))
     return scores
 
@@ -73,4 +80,5 @@ def token_matches(query: Embedding, weights: list[float], rows: list[bytes]) -> 
     asked, stored = (np.frombuffer(each, np.uint8).reshape(-1, width) for each in (query.tokens, b"".join(rows)))
     distances = np.asarray(simsimd.cdist(asked, stored, metric="hamming", dtype="bin8", out_dtype="float32"))
     nearest = np.minimum.reduceat(distances, np.cumsum([0, *(len(row) // width for row in rows[:-1])]), axis=1)
-    return np.asarray(-nearest.T * (weights if len(weights) == len(asked) else 1))
+    shares = np.array(weights) if len(weights) == len(asked) else np.ones(len(asked))
+    return np.asarray(-nearest.T * shares / shares.sum())

@@ -11,7 +11,7 @@ from kg.schemas.reads import Paged, Read
 from kg.schemas.replies import Item, Pinned, Reply
 
 ItemType = Literal["event", "memory", "knowledge", "entity"]
-Status = Literal["current", "closed", "future"]
+Status = Literal["current", "closed", "future", "outdated"]
 Layer = Literal["identity", "pinned", "handoff", "last_event", "knowledge", "memories", "events"]
 Query = Annotated[str, StringConstraints(max_length=10_000)]
 
@@ -68,7 +68,7 @@ class Scored(Reply):
     score: float
     why: list[str]
     status: Status
-    """At `valid_at`. An event is `closed` when something that was claimed from it no longer holds."""
+    """At `valid_at`. An event or memory is `outdated` when something claimed from it no longer holds."""
     excerpt: str | None = None
     """The passage that matched, if the text is long."""
 

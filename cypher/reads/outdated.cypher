@@ -1,6 +1,11 @@
-// Events from which a claim was made, directly or through a memory, that neither holds nor is yet to.
+// Events and memories from which a claim was made, within two steps, that neither holds nor is yet to.
 UNWIND $uids AS uid
-MATCH (e:Event {uid: uid})<-[:DERIVED_FROM*1..2]-(n:Claim)
+OPTIONAL MATCH (event:Event {uid: uid})
+OPTIONAL MATCH (memory:Memory {uid: uid})-[r:SUPPORTED_BY]->(n:Claim)
+WHERE @open_edge
+WITH coalesce(event, memory) AS e, coalesce(event, n) AS source
+WHERE source IS NOT NULL
+MATCH (source)<-[:DERIVED_FROM*1..2]-(n:Claim)
 WHERE n.recorded_from <= $known_at AND n.mode IN ["observe", "correct"] AND n.about IN ["knowledge", "memory"]
 WITH DISTINCT e, n
 WITH e, [(n)<-[r:SUPPORTED_BY]-(v) WHERE @open_edge
