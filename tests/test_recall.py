@@ -225,3 +225,19 @@ def test_knowing_the_person_is_not_knowing_the_answer(space):
         False,
         True,
     ]
+
+
+def test_a_hit_from_the_index_is_the_item_that_the_graph_gives(space):
+    first = space.say(
+        claim("M.", "lives_in", "Oslo", "2020", "2030"), claim("M.", "salary", value={"a": 1.5}, tags=["pay"])
+    )
+    changes = [first, space.say(claim("Mira", "lives_in", "Lima", "2024")), space.amend(ids=first["ids"], pinned=True)]
+    changes.append(space.merge(entity="M.", into="Mira"))
+    for known_at in (each["change"]["recorded_at"] for each in changes):
+        reply = space.recall(query="Mira lives salary Oslo", known_at=known_at, include_closed=True)
+        assert {hit["type"] for hit in reply["items"]} == {"knowledge", "entity"}
+        for hit in reply["items"]:
+            assert (
+                space.get_item(id=hit["id"], valid_at=reply["valid_at"], known_at=known_at)["item"].items()
+                <= hit.items()
+            )

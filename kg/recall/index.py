@@ -23,6 +23,7 @@ from kg.reading import present
 from kg.recall import text as analysis
 from kg.recall.vector_cache import text_key
 from kg.records import Entity, Touched, Version, to_json
+from kg.schemas.replies import Item
 from kg.stores.base import Row
 from kg.time_rules import DAWN, FOREVER
 
@@ -114,13 +115,38 @@ class SpaceIndex:
         self.term_count, self.tried_seq, self.searched = 0, 0, False
         self._directory = Directory.in_memory(space)
         self._entries_of: dict[str, tuple[int, ...]] = {}
+        # What the columns do not say of each fact. Facts are small, so a hit on one need not be read from the graph.
+        self._facts: dict[int, str] = {}
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
 
     def size_in_bytes(self) -> int:
-        return 20_000 + self.vectors.nbytes + 500 * self.rows.size + 4 * self.term_count + 200 * len(self.postings)
+        return 20_000 + self.vectors.nbytes + 750 * self.rows.size + 4 * self.term_count + 200 * len(self.postings)
 
     def directory(self, known_at: int) -> Directory:
         return self._directory.as_known(known_at)
+
+    def item(self, entry: int, valid_at: int, known_at: int) -> Item | None:
+        """An entry that stands at `known_at`, as a reply gives it. None for prose, whose text is only in the graph."""
+        directory, column = self.directory(known_at), self.entries
+        if column["type"][entry] == ENTITY:
+            return present.entity(directory[self.ids[entry]], directory, valid_at)
+        if entry not in self._facts:
+            return None
+        recorded_from, value, marks = orjson.loads(self._facts[entry])
+        start, end, subject, target = (
+            int(column[name][entry]) for name in ("valid_from", "valid_to", "subject", "object")
+        )
+        version = Version(self.ids[entry], "knowledge", "", start, None if end == FOREVER else end, recorded_from)
+        version.subject, version.object = (
+            self.nodes.names[subject],
+            None if target == NONE else self.nodes.names[target],
+        )
+        version.predicate, version.value, version.marks = (
+            self.predicates.names[column["predicate"][entry]],
+            value,
+            [marks],
+        )
+        return present.fact(version, directory)
 
     def apply(self, touched: Touched) -> None:
         """Take in items as they now stand. Taking one in twice does no harm."""
@@ -171,6 +197,8 @@ class SpaceIndex:
                 predicate=self.predicates.number(version.predicate),
                 **columns,
             )
+            if version.type == "knowledge":
+                self._facts[entry] = to_json([version.recorded_from, version.value, marks])
             for node in set(ends_of_edge) - {NONE}:
                 self.edges[node].append(entry)
 

@@ -170,7 +170,8 @@ def _search(call: Call, snapshot: Snapshot, search: schemas.Search, time_given: 
             ranking.top(max(search.limit + 1, _RERANKED if reranker else 0)) if ranking else ([], False)
         )
         hits = {index.ids[each.entry]: (each, inquiry.span(each.row)) for each in ranked}
-    found = items.fetch_in(snapshot, list(hits))
+        found = {each: index.item(hit.entry, snapshot.valid_at, snapshot.known_at) for each, (hit, _) in hits.items()}
+    found |= items.fetch_in(snapshot, [each for each, item in found.items() if item is None])
     ordered: list[Any] = [found[each] for each in hits]
     if reranker:
         for item in ordered[:_RERANKED]:
