@@ -19,7 +19,6 @@ _MOST_TERMS = 64
 
 @dataclass
 class Question:
-    text: str
     terms: dict[str, float]  # With their inverse document frequency.
     speaker_terms: set[str]
     speakers: list[int]
@@ -61,7 +60,6 @@ def read(index: SpaceIndex, query: str, known_at: int) -> Question:
                 index.nodes[root.id]: telling for root in map(directory.root, bearers[:8]) if root.id in index.nodes
             }
     return Question(
-        text,
         dict(sorted(terms.items(), key=lambda each: -each[1])[:_MOST_TERMS]),
         {analysis.term(word) for number in speakers for word in names[number]},
         speakers,

@@ -46,18 +46,20 @@ class Inquiry:
             effect = "What held then is included and ranks higher" if self._widens else "That steers the ranking"
             bounds = f"{instants.iso(self.period.start)} to {instants.iso(self.period.end)}"
             self.notices.append(f"{self.period.words!r} was read as {bounds}. {effect}.")
-        self.hybrid = asking.mode == "hybrid" and bool(query.strip())
         self._embedding = None
-        if self.hybrid:
+        if asking.mode == "hybrid" and query.strip():
             self.service.prepare(self.index)
             try:
                 self._embedding = self.service.embed_query(query)
             except Exception:
                 state = self.service.status.replace("ready", "unavailable")
-                self.hybrid = False
                 self.notices.append(f"The embedding model is {state}, so this went by keywords and the graph alone.")
         if self.hybrid and (count := len(self.index.unembedded)):
             self.notices.append(f"{count:,} passages have no vector yet, and are found by their words alone.")
+
+    @property
+    def hybrid(self) -> bool:
+        return self._embedding is not None
 
     @cached_property
     def preset(self) -> Preset:
