@@ -5,6 +5,7 @@ Entities are their names, and record time is the number of a change.
 
 from dataclasses import dataclass, field
 from itertools import combinations
+from math import inf
 from typing import NamedTuple
 
 from tests import oracle
@@ -20,7 +21,7 @@ INVERSES = {"employs": "works_at"}
 class Entry:
     """A claim or an event, as it was said."""
 
-    about: str  # knowledge, memory, entity, merge or event
+    about: str  # knowledge, memory, entity, merge, judgement or event
     mode: str = "observe"
     start: int | None = None
     end: int | None = None
@@ -33,13 +34,14 @@ class Entry:
     target: "Entry | None" = None
     supersedes: "Entry | None" = None
     cause: str | None = None
+    premises: tuple = ()
     id: str | None = None
     recorded: int | None = None
     retracted: int | None = None
 
     def __repr__(self):
         linked = {"sources": [each.id for each in self.sources], "target": self.target and self.target.id}
-        shown = vars(self) | linked | {"supersedes": None}
+        shown = vars(self) | linked | {"supersedes": None, "premises": [each.id for each in self.premises]}
         return "(" + " ".join(f"{name}={value!r}" for name, value in shown.items() if value not in (None, [])) + ")"
 
     @property
@@ -137,15 +139,20 @@ class Beliefs:
             return ("memory", entry.topic or entry.target or entry)
         return fact[:3] if self.cardinality(fact.predicate) == "one" else fact
 
+    def _said(self, claims, member):
+        """Those of the claims that count in the slot of one of them."""
+        slot, about_every_value = self.slot(member), self.fact(member)._replace(value=None)
+        return [
+            oracle.Said(entry, entry.mode, self.fact(entry).value, entry.start, entry.end)
+            for entry in claims
+            if entry.about == member.about and (self.slot(entry) == slot or self.fact(entry) == about_every_value)
+        ]
+
     def _apply_rules(self):
         claims = [entry for entry in self.live if entry.about in ("knowledge", "memory")]
         for slot, first in {self.slot(entry): entry for entry in claims if entry.asserts}.items():
             about_every_value = self.fact(first)._replace(value=None)
-            said = [
-                oracle.Said(entry, entry.mode, self.fact(entry).value, entry.start, entry.end)
-                for entry in claims
-                if self.slot(entry) == slot or self.fact(entry) == about_every_value
-            ]
+            said = self._said(claims, first)
             for stretch in oracle.stretches(said):
                 version = Version(about_every_value._replace(value=stretch.value), stretch.start, stretch.end)
                 self.versions[version] = Grounds(slot, stretch.support, oracle.closers(said, stretch))
@@ -170,7 +177,8 @@ class Beliefs:
             return [each.sources[0] for each in self.live if each.target is claim and each.cause == "supersedes"]
 
         def heads(claim):
-            stands = claim in self.live and not any(each.target is claim for each in self.live)
+            closed = any(each.target is claim and each.about != "judgement" for each in self.live)
+            stands = claim in self.live and not closed
             return {claim} if stands else {head for each in successors(claim) for head in heads(each)}
 
         for origin in self.ledger:
@@ -195,6 +203,64 @@ class Beliefs:
                 or (was.support & superseded and old.fact.type == version.fact.type)
             ]
         self.history = before.history | {(each, grounds.since): grounds for each, grounds in self.versions.items()}
+
+    def end_of(self, claim):
+        """That of the last version it supports."""
+        ends = (version.end for version, grounds in self.versions.items() if claim in grounds.support)
+        return max((inf if end is None else end for end in ends), default=-inf)
+
+    def premises_among(self, claim):
+        """For a claim of the last change."""
+        return tuple(each for each in claim.sources if each.asserts and self.end_of(each) > claim.start)
+
+    def _let_stand(self, claim):
+        return any(each.about == "judgement" and each.target is claim for each in self.live)
+
+    def due(self, claim):
+        """When the first of the premises that it follows ends; -inf if it has not started by then."""
+        followed = [each for each in claim.premises if each in self.live and self.slot(each) != self.slot(claim)]
+        due = inf if self._let_stand(claim) else min(map(self.end_of, followed), default=inf)
+        return due if due > claim.start else -inf
+
+    def _alike(self, claim):
+        same = (self.slot(claim), self.fact(claim))
+        return [each for each in self.live if each.asserts and (self.slot(each), self.fact(each)) == same]
+
+    def _has_grounds(self, claim, t):
+        cited = claim.sources if claim.cause == "replacement" else claim.premises
+        repeated = [] if self._let_stand(claim) else [each for each in self._alike(claim) if each in cited]
+        return t < self.due(claim) and all(self._has_grounds(each, t) for each in repeated)
+
+    def derived_closers(self, claim):
+        return [each for each in self.live if each.cause == "premise" and each.target is claim]
+
+    def closer_called_for(self, claim):
+        """The (mode, start, end) of the derived claim that a conclusion may have, if any."""
+        due, fact, stated_end = self.due(claim), self.fact(claim), inf if claim.end is None else claim.end
+        if claim not in self.live or due >= stated_end:
+            return None
+        said = self._said([each for each in self.live if each.cause != "premise" or self.fact(each) != fact], claim)
+        start, end = (claim.start, stated_end) if due == -inf else (due, inf)
+        spared = [
+            each.start
+            for t in range(start, min(end, max(start, *oracle.instants(said)) + 1))
+            if oracle.value_at(said, t) == fact.value
+            for each in oracle.covering(said, t)
+            if each.value == fact.value and each.id is not claim and self._has_grounds(each.id, t)
+        ]
+        if due > -inf:
+            return None if any(each < due for each in spared) else ("end", None, due)
+        until = min(spared, default=claim.end)
+        return ("void", claim.start, until) if until is None or until > claim.start else None
+
+    def rests_on_itself(self, claim):
+        """Whether it hangs on a circle of slots, each holding a premise of a conclusion in the next."""
+        steps = {(self.slot(each), self.slot(premise)) for each in self.live for premise in each.premises}
+        steps = {(near, far) for near, far in steps if near != far}
+        slots = {self.slot(claim)}
+        for _ in steps:
+            slots = {far for near, far in steps if near in slots}
+        return any(near in slots for near, _ in steps)
 
     def _periods(self, root):
         said = [

@@ -1,6 +1,7 @@
 """Random histories through the operations, on both stores, held to the oracle at every point on both axes."""
 
 import sys
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -256,6 +257,109 @@ def test_a_long_slot_recomputed_in_windows_is_the_oracles_after_every_write(engi
             twin.retract(random.choice(twin.ledger))
             twin.check_links()
     twin.check_history(twin.now.seq)
+
+
+def concluding(twin, random):
+    """A history in a few slots, in which most claims rest on others."""
+    choose, predicates = random.choice, random.sample(["lives_in", "knows", "guards"], 2)
+
+    def knowledge(modes):
+        when = timing(random, random.randint(0, 4), 3, modes)
+        asserted = [entry for entry in twin.now.live if entry.asserts]
+        sources = random.choices(asserted[-6:], k=choose([0, 1, 1, 1, 2])) if asserted else []
+        said = {"subject": choose(NAMES[:2]), "predicate": choose(predicates), "value": choose("aab")}
+        return Entry("knowledge", sources=sources, **said, **when)
+
+    twin.say(*(replace(knowledge(["observe"]), subject=name) for name in NAMES[:2]))
+    for _ in range(16):
+        now, step = twin.now, choose(["say"] * 6 + ["end", "end", "retract", "retract", "correct", "declare", "merge"])
+        standing = [(version, grounds.since) for version, grounds in now.versions.items()]
+        if step == "end" and standing:
+            key = choose(standing)
+            twin.end(key, key[0].start + random.randint(1, 3))
+        elif step == "correct" and standing:
+            twin.correct(choose(standing), value=choose("ab"))
+        elif step == "retract" and now.live:
+            twin.retract(choose(now.live))
+        elif step == "declare":
+            twin.declare(choose(predicates), choose(["one", "many"]))
+        elif step == "merge" and now.parents:
+            twin.unmerge(NAMES[0])
+        elif step == "merge":
+            twin.merge(*NAMES[:2])
+        else:
+            twin.say(*(knowledge(MOSTLY_OBSERVATIONS) for _ in range(random.randint(1, 2))))
+
+
+@seeded(4)
+@given(random=randoms)
+def test_conclusions_follow_their_premises_through_chains_and_circles(engine, random):
+    concluding(Twin(engine), random)
+
+
+def concluded(twin, predicate, value, start, end=None, *, sources=()):
+    entry = Entry("knowledge", "observe", start, end, "Ann", predicate, value=value, sources=list(sources))
+    twin.say(entry)
+    return entry
+
+
+def periods(twin, predicate):
+    return sorted((each.start, each.end) for each in twin.now.versions if each.fact.predicate == predicate)
+
+
+def test_a_conclusion_whose_closing_reopens_its_premise_stays_closed(engine):
+    twin = Twin(engine)
+    home = concluded(twin, "lives_in", "Oslo", 0, 9)
+    friend = concluded(twin, "knows", "Bo", 1, sources=[home])
+    concluded(twin, "lives_in", "Lima", 3, sources=[friend])
+    assert periods(twin, "knows") == [(1, 3)]
+    concluded(twin, "lives_in", "Pune", 20)
+    assert periods(twin, "knows") == [(1, 3)]
+
+
+def test_a_derived_void_spares_a_later_period_of_the_same_value(engine):
+    twin = Twin(engine)
+    home = concluded(twin, "lives_in", "Oslo", 0)
+    twin.end(concluded(twin, "knows", "Bo", 2, sources=[home]), 4)
+    concluded(twin, "knows", "Bo", 6)
+    twin.end(home, 1)
+    assert periods(twin, "knows") == [(6, None)]
+
+
+def test_a_conclusion_returns_with_its_premise_though_another_of_its_value_does_not(engine):
+    twin = Twin(engine)
+    premises = [concluded(twin, "guards", value, 0) for value in "ab"]
+    for premise in premises:
+        concluded(twin, "knows", "Bo", 2, sources=[premise])
+    for premise in premises:
+        twin.end(premise, 1)
+    assert periods(twin, "knows") == []
+    twin.retract(next(each for each in twin.ledger if each.target is premises[0]))
+    assert periods(twin, "knows") == [(2, None)]
+
+
+def test_a_derived_end_gives_way_to_a_new_claim_though_its_conclusion_is_long_over(engine):
+    twin = Twin(engine)
+    twin.end(concluded(twin, "knows", "Bo", 0, sources=[concluded(twin, "lives_in", "Oslo", 0, 5)]), 1)
+    concluded(twin, "knows", "Bo", 3, 6)
+    assert periods(twin, "knows") == [(0, 1), (3, 6)]
+
+
+def test_repeating_a_conclusion_gives_it_no_new_grounds(engine):
+    twin = Twin(engine)
+    home = concluded(twin, "lives_in", "Oslo", 0)
+    concluded(twin, "knows", "Bo", 2, sources=[concluded(twin, "knows", "Bo", 1, sources=[home])])
+    twin.end(home, 5)
+    assert periods(twin, "knows") == [(1, 5)]
+
+
+def test_a_conclusion_follows_its_premise_again_once_the_judgement_that_it_stands_is_retracted(engine):
+    twin = Twin(engine)
+    concluded(twin, "knows", "Bo", 1, sources=[concluded(twin, "lives_in", "Oslo", 0, 5)])
+    twin.retract(twin.ledger[-1])
+    assert periods(twin, "knows") == [(1, None)]
+    twin.retract(twin.ledger[-1])
+    assert periods(twin, "knows") == [(1, 5)]
 
 
 @st.composite

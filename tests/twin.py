@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
+from math import inf
 
-from hypothesis import note
+from hypothesis import currently_in_test_context, note
 
 from tests import oracle
 from tests.oracle_space import ALWAYS, Beliefs, Entry, Fact, Version, differences, literal
@@ -96,7 +97,8 @@ class Twin:
             "entity": ("add_entities", "entities"),
             "event": ("add_events", "events"),
         }[about]
-        reply = getattr(self.space, operation)(**{field: [self._request(entry) for entry in entries]})
+        fields = {"interpret": False} if about in ("memory", "event") else {}
+        reply = getattr(self.space, operation)(**fields, **{field: [self._request(entry) for entry in entries]})
         derived = []
         for entry, entry_id in zip(entries, reply["ids"], strict=True):
             entry.id = entry_id
@@ -106,10 +108,15 @@ class Twin:
             if entry.supersedes:
                 derived = self._closing(entry.supersedes, entry)
                 entry.supersedes = self._earliest(entry.supersedes)
-                nodes = self.space.get_lineage(id=entry.id, direction="derived", depth=1)["nodes"][1:]
-                for claim, node in zip(derived, [node for node in nodes if node["type"] == "claim"], strict=True):
+                made = [node for node in self._claims_from(entry) if node["cause"] != "premise"]
+                for claim, node in zip(derived, made, strict=True):
                     claim.id = node["id"]
         self._record(reply, *entries, *derived)
+
+    def _claims_from(self, entry):
+        """The claims that concern an entry, or have it as a source."""
+        nodes = self.space.get_lineage(id=entry.id, direction="derived", depth=1)["nodes"][1:]
+        return [node for node in nodes if node["type"] == "claim"]
 
     def _request(self, entry):
         if entry.about == "event":
@@ -143,8 +150,8 @@ class Twin:
     def end(self, item, t):
         closers = self._stopping(item, t)
         reply = self.space.end(ids=[self.id_of(item)], valid_to=year(t))
-        nodes = self.space.get_lineage(id=closers[0].target.id, direction="derived", depth=1)["nodes"]
-        made = [node["id"] for node in nodes if node.get("change") == reply["change"]["seq"]]
+        nodes = self._claims_from(closers[0].target)
+        made = [node["id"] for node in nodes if node["change"] == reply["change"]["seq"] and node["cause"] != "premise"]
         for closer, closer_id in zip(closers, made, strict=True):
             closer.id = closer_id
         self._record(reply, *closers)
@@ -175,21 +182,62 @@ class Twin:
         self._record(self.space.unmerge(entity=entity))
 
     def retract(self, *items):
-        self._withdraw([claim for item in items for claim in self.claims_of(item)])
-        self._record(self.space.retract(ids=[self.id_of(item) for item in items]))
+        claims = [claim for item in items for claim in self.claims_of(item)]
+        standing = {claim.target for claim in claims if claim.cause == "premise" and claim in self.now.live}
+        self._withdraw(claims)
+        reply = self.space.retract(ids=[self.id_of(item) for item in items])
+        judgements = []
+        for claim in standing:
+            [made] = [
+                node["id"]
+                for node in self._claims_from(claim)
+                if node["about"] == "judgement" and node["change"] == reply["change"]["seq"]
+            ]
+            judgements.append(Entry("judgement", target=claim, id=made))
+        self._record(reply, *sorted(judgements, key=self.id_of))
 
     def _withdraw(self, entries):
         # A correction's void is recorded before its source, so each takes a pass of its own.
+        seq = len(self.beliefs)
         for entry in self.now.live * len(self.now.live):
-            if entry in entries or (entry.sources and all(source.retracted for source in entry.sources)):
-                entry.retracted = len(self.beliefs)
+            gone = [source.retracted for source in entry.sources]
+            if entry in entries or (seq in gone and all(gone)):
+                entry.retracted = seq
+
+    def _adopt_derived_closers(self, seq):
+        """The rule has no one order of steps, so the engine's are taken over, and `check_conclusions` judges them."""
+        known, made = {entry.id: entry for entry in self.ledger}, []
+        for claim in self.ledger:
+            if not claim.premises or claim.retracted not in (None, seq):
+                continue
+            for node in self._claims_from(claim):
+                if (node["cause"], node["target"]) != ("premise", claim.id):
+                    continue
+                if node["change"] == seq:
+                    when = {
+                        "mode": node["mode"],
+                        "start": instant(node["valid_from"]),
+                        "end": instant(node["valid_to"]),
+                    }
+                    why = {"cause": "premise", "target": claim, "sources": [known[each] for each in node["sources"]]}
+                    made.append(restated(claim, id=node["id"], recorded=seq, **when, **why))
+                elif node["retracted_in"] == seq:
+                    known[node["id"]].retracted = seq
+        self.ledger += sorted(made, key=self.id_of)
 
     def _record(self, reply, *entries):
         before, seq = self.now, len(self.beliefs)
         for entry in entries:
             entry.recorded = seq
         self.ledger += entries
-        note(f"Change {seq}: {list(entries)}, retracted {[each.id for each in self.ledger if each.retracted == seq]}")
+        if citing := [entry for entry in entries if entry.asserts and entry.sources and not entry.cause]:
+            applied = Beliefs(self.ledger, self.declared)
+            for entry in citing:
+                entry.premises = applied.premises_among(entry)
+        self._adopt_derived_closers(seq)
+        made = [each for each in self.ledger if each.recorded == seq]
+        tell = note if currently_in_test_context() else print
+        tell(f"Change {seq}: {made}, retracted {[each.id for each in self.ledger if each.retracted == seq]}")
         self.beliefs.append(Beliefs(self.ledger, self.declared, before))
         self.record_times.append(reply["change"]["recorded_at"])
         assert reply["change"]["seq"] == seq
@@ -198,6 +246,25 @@ class Twin:
             each.fact for each in exceeding(before, self.now)
         }
         self.check_timeline(seq)
+        self.check_conclusions()
+
+    def check_conclusions(self):
+        """None outlives its premises without other grounds, and each derived claim is the one that the rule gives."""
+        now = self.now
+        for claim in (each for each in self.ledger if each.premises):
+            closers, expected = now.derived_closers(claim), now.closer_called_for(claim)
+            problem = f"{claim.id} has {closers}, where the rule gives {expected}"
+            found = [(each.mode, each.start, each.end) for each in closers]
+            # A void that stopped short for another claim need not grow when that goes, if it already leaves nothing.
+            shorter = [[("void", claim.start, each.start)] for each in self.ledger if each.asserts]
+            suffices = expected and expected[0] == "void" and found in shorter and now.end_of(claim) == -inf
+            if found == [expected] or (suffices and found[0][2] < (expected[2] or inf)):
+                [premise] = closers[0].sources
+                assert premise in claim.premises and premise in now.live, problem
+                assert now.end_of(premise) <= max(now.due(claim), claim.start) or now.rests_on_itself(claim), problem
+                continue
+            assert expected is None or now.end_of(claim) <= now.due(claim), problem
+            assert not closers or (len(closers) == 1 and claim in now.live and now.rests_on_itself(claim)), problem
 
     def ask(self, operation, seq, t=None, **fields):
         """Every page of an answer. Those about the present are kept, to be asked for again."""
@@ -346,7 +413,7 @@ class Twin:
 
 def restated(claim, **changes):
     """A new claim with the slot and value of another."""
-    return replace(claim, **{"sources": [], "target": None, "supersedes": None} | changes)
+    return replace(claim, **{"sources": [], "target": None, "supersedes": None, "premises": ()} | changes)
 
 
 def exceeding(beliefs, other):
