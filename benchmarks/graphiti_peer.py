@@ -1,19 +1,23 @@
-"""Graphiti as a peer: given our facts and our vectors, and searched in this process. It calls no model."""
+"""Graphiti as a peer: given our facts and our vectors, and called in this process."""
 
 import asyncio
 import os
 import secrets
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 from graphiti_core import Graphiti
 from graphiti_core.cross_encoder.client import CrossEncoderClient
 from graphiti_core.edges import EntityEdge
 from graphiti_core.embedder.client import EmbedderClient
 from graphiti_core.llm_client.client import LLMClient
+from graphiti_core.llm_client.config import LLMConfig
+from graphiti_core.llm_client.openai_generic_client import OpenAIGenericClient
 from graphiti_core.nodes import EntityNode
 from graphiti_core.search.search_filters import ComparisonOperator, DateFilter, SearchFilters
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
@@ -29,7 +33,12 @@ class _ReadyVectors(EmbedderClient):  # type: ignore[misc]
         self.of: dict[str, list[float]] = {}
 
     async def create(self, input_data: str | list[str]) -> list[float]:
-        return self.of[input_data if isinstance(input_data, str) else input_data[0]]
+        text = input_data if isinstance(input_data, str) else input_data[0]
+        # What no benchmark has prepared is like nothing else, which spares it questions about duplicates.
+        return self.of.get(text) or list(map(float, np.random.default_rng(zlib.crc32(text.encode())).normal(size=384)))
+
+    async def create_batch(self, input_data_list: list[str]) -> list[list[float]]:
+        return [await self.create(each) for each in input_data_list]
 
 
 class _NoLanguageModel(LLMClient):  # type: ignore[misc]
@@ -43,7 +52,7 @@ class _NoReranker(CrossEncoderClient):  # type: ignore[misc]
 
 
 class Peer:
-    def __init__(self, settings: Settings, runner: asyncio.Runner) -> None:
+    def __init__(self, settings: Settings, runner: asyncio.Runner, model_url: str | None = None) -> None:
         os.environ["GRAPHITI_TELEMETRY_ENABLED"] = "false"
         self._run, self._ready, self._group = runner.run, _ReadyVectors(), f"peer{secrets.token_hex(4)}"
         self._nodes: set[str] = set()
@@ -51,7 +60,9 @@ class Peer:
             uri=settings.neo4j_uri,
             user=settings.neo4j_user,
             password=settings.neo4j_password,
-            llm_client=_NoLanguageModel(config=None),
+            llm_client=OpenAIGenericClient(LLMConfig(api_key="none", base_url=model_url))
+            if model_url
+            else _NoLanguageModel(config=None),
             embedder=self._ready,
             cross_encoder=_NoReranker(),
         )
@@ -88,6 +99,11 @@ class Peer:
             for fact in facts
         ]
         self._run(add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
+
+    def add_episode(self, text: str, at: datetime) -> int:
+        """Gives the number of facts that it stored."""
+        added = self._graphiti.add_episode("message", text, "chat", reference_time=at, group_id=self._group)
+        return len(self._run(added).edges)
 
     def _uuid(self, our_id: str) -> str:
         return f"{self._group}-{our_id}"

@@ -1,26 +1,17 @@
 """Retrieval quality on public data sets, with default settings: `python -m benchmarks.retrieval NAME FILE`."""
 
-import argparse
 import json
 import lzma
 import re
-import statistics
-import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.doors import Fields, InProcess, print_table
+from benchmarks.doors import Fields, InProcess
+from benchmarks.marks import Marks, report, wait_for_vectors
 from kg.engine import Engine
 from kg.recall import ranking
-from kg.settings import Settings
-from kg.wiring import open_engine
-
-# A measure's name, and how one question did on it.
-Marks = Iterator[tuple[str, float]]
 
 
 def _load(engine: Engine, space: str, operation: str, field: str, items: list[Fields]) -> InProcess:
@@ -30,19 +21,12 @@ def _load(engine: Engine, space: str, operation: str, field: str, items: list[Fi
     return door
 
 
-def _wait_for_vectors(engine: Engine) -> None:
-    while engine.recall.status == "loading" or engine.recall.pending_vectors():
-        if engine.recall.status == "unavailable":
-            raise SystemExit("The embedding model cannot be had.")
-        time.sleep(0.1)
-
-
 def _iso(text: str, form: str) -> str:
     return datetime.strptime(text, form).replace(tzinfo=UTC).isoformat()
 
 
 def _session_marks(hits: list[Fields], wanted: set[str]) -> Marks:
-    sessions = list(dict.fromkeys(hit["session"] for hit in hits))
+    sessions = list(dict.fromkeys(hit["session"] for hit in hits if hit["type"] == "event"))
     yield "An evidence session in the top 5", bool(wanted.intersection(sessions[:5]))
     yield "An evidence session first", bool(wanted.intersection(sessions[:1]))
 
@@ -70,7 +54,7 @@ def locomo(engine: Engine, path: Path) -> Marks:
             _load(engine, f"locomo-{number}", "add_events", "events", events),
             {e["id"]: e["session"] for e in events},
         )
-        _wait_for_vectors(engine)
+        wait_for_vectors(engine)
         for asked in sample["qa"]:
             if evidence := set(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))) & session_of.keys():
                 hits = door.json("recall", {"query": asked["question"], "limit": 50})["items"]
@@ -92,7 +76,7 @@ def agreement(engine: Engine, path: Path) -> Marks:
         _load(engine, "agreement", "add_events", "events", events),
         sorted(each["occurred_at"] for each in events),
     )
-    _wait_for_vectors(engine)
+    wait_for_vectors(engine)
     for valid_at in (times[-1], times[len(times) // 100]):
         kept = sum(each <= valid_at for each in times) / len(times)
         for asked in (each for sample in samples for each in sample["qa"][::5]):
@@ -123,7 +107,7 @@ def longmemeval(engine: Engine, path: Path) -> Marks:
             }
             door = _load(engine, f"longmemeval-{number}", "add_events", "events", events)
             cases.append((door, {"query": case["question"], "reference_time": dates[-1], "limit": 100}, wanted))
-    _wait_for_vectors(engine)
+    wait_for_vectors(engine)
     for door, request, wanted in cases:
         yield from _session_marks(door.json("recall", request)["items"], wanted)
 
@@ -146,7 +130,7 @@ def mquake(engine: Engine, path: Path) -> Marks:
     ]
     for first in range(0, len(after), 1000):
         door("add_knowledge", {"claims": after[first : first + 1000], "idempotency_key": f"edits {first}"})
-    _wait_for_vectors(engine)
+    wait_for_vectors(engine)
     for key, said, known_at, label in (
         ("new_triples_labeled", after, None, "now"),
         ("triples_labeled", before, known_before, "as known before the edits"),
@@ -179,28 +163,5 @@ def mquake(engine: Engine, path: Path) -> Marks:
             )
 
 
-SETS: dict[str, Callable[[Engine, Path], Marks]] = {
-    each.__name__: each for each in (locomo, agreement, longmemeval, mquake)
-}
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=list(SETS))
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--data", type=Path, help="keep the store here, so that the next run need not embed again")
-    arguments = parser.parse_args()
-    marks = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        engine = open_engine(Settings(arguments.data or Path(scratch)))
-        try:
-            for measure, mark in SETS[arguments.name](engine, arguments.file):
-                marks[measure].append(mark)
-        finally:
-            engine.close()
-    rows = [[measure, f"{statistics.fmean(each):.1%}", f"{len(each):,}"] for measure, each in marks.items()]
-    print_table([arguments.name, "Share", "Of"], rows)
-
-
 if __name__ == "__main__":
-    main()
+    report(__doc__, locomo, agreement, longmemeval, mquake)

@@ -18,7 +18,7 @@ def digest(salt: str, *content: Any) -> str:
     return hashlib.sha256(orjson.dumps([salt, *content], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
-def change_hash(change: dict[str, Any], recorded: Iterable[tuple[str, str]], retracted: Iterable[str]) -> str:
-    """Hash a Change node's properties with the (id, digest) of all it recorded and the ids it retracted."""
+def change_hash(change: dict[str, Any], recorded: Iterable[tuple[str, str]], turned: Iterable[tuple[str, str]]) -> str:
+    """Hash a Change node's properties with the (id, digest) of all it recorded, and each (id, status) that it set."""
     fields = ("seq", "recorded_at", "imported_at", "operation", "key", "actor", "cause", "reason_digest")
-    return digest(change["previous_hash"], [change.get(field) for field in fields], sorted(recorded), sorted(retracted))
+    return digest(change["previous_hash"], [change.get(field) for field in fields], sorted(recorded), sorted(turned))

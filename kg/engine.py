@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from kg import instants
 from kg.errors import Forbidden, NotFound
+from kg.memory_finder import MemoryFinder
 from kg.mentions import NameSpotter
 from kg.predicates import Declarations
 from kg.records import Head
@@ -15,6 +16,7 @@ from kg.stores.base import Row, Run, Store
 from kg.stores.migrations import migrate
 
 if TYPE_CHECKING:
+    from kg.pipeline.worker import Pipeline
     from kg.recall.service import Recall
 
 Role = Literal["reader", "writer", "reviewer", "admin"]
@@ -28,12 +30,15 @@ class SpaceMemo:
     def __init__(self, space: str) -> None:
         self.declarations = Declarations(space)
         self.names = NameSpotter(space)
+        self.memories = MemoryFinder(space)
         # The last change that this process knows to be wholly visible.
         self.settled_seq = 0
 
 
 class Engine:
-    recall: "Recall"  # Set by `wiring.open_engine`.
+    # Set by `wiring.open_engine`.
+    recall: "Recall"
+    pipeline: "Pipeline"
 
     def __init__(self, store: Store, clock: Callable[[], int] = instants.now) -> None:
         self.store, self.clock = store, clock
@@ -64,6 +69,7 @@ class Engine:
         return head
 
     def close(self) -> None:
+        self.pipeline.close()
         self.recall.close()
         self.store.close()
 

@@ -13,6 +13,7 @@ ACCEPTED_FORMS = (
     "a year (2021), a month (2021-03), a day (2021-03-14), "
     "or an ISO 8601 time (2021-03-14T09:30, 2021-03-14T09:30:00Z, 2021-03-14T09:30:00+05:30)"
 )
+DAY = 86_400_000_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)

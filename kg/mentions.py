@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Iterator
 
 from kg import ids
 from kg.names import fold_name
@@ -14,7 +15,7 @@ _MARKS = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"
 _TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[{_MARKS}])+(?:[+#]+(?!\w))?|\S")
 # As names these link only where the text has them with a capital: "US" and "May", not "us" and "may".
 _ORDINARY_WORDS = frozenset(
-    "a all am an and any are as at be but by can do for go he her him his i if in is it its may me my no not now of "  # noqa: SIM905
+    "a all am an and any are as at be but by can do for go he her him his i if in is it its may me my no not now of "
     "on one or our out she so the to up us was we who will you".split()
 )
 _PAGE = 20_000
@@ -66,6 +67,15 @@ class NameSpotter:
                 if whole:
                     found.append((first, last + 1, name))
         return found
+
+
+def longest(spots: list[tuple[int, int, str]], counts: Callable[[str], bool]) -> Iterator[str]:
+    """Of the spotted names that count, those that lie within no other."""
+    reach = 0
+    for _, stop, name in sorted(spots, key=lambda spot: (spot[0], -spot[1])):
+        if stop > reach and counts(name):
+            reach = stop
+            yield name
 
 
 def _capitalised(text: str) -> set[str]:

@@ -38,3 +38,14 @@ def fold_value(value_json: str) -> str:
 def _whole_or_float(text: str) -> Any:
     number = float(text)
     return int(number) if number.is_integer() else number
+
+
+def literal(cell: str) -> Any:
+    """JSON where the cell is JSON and nothing is lost by reading it so: 007 and 3.10 stay text."""
+    try:
+        value = json.loads(cell.lower() if cell in ("TRUE", "FALSE", "True", "False") else cell)
+        again = json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return cell
+    lossy = type(value) in (int, float) and (again != cell or abs(value) >= 2**63)
+    return cell if value is None or lossy else value

@@ -8,13 +8,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from kg import keys, spaces
+from kg import keys, redaction, spaces
 from kg.engine import Call, Role
 from kg.errors import Invalid
+from kg.pipeline import requests
 from kg.reading import diff, items, lineage, lists, versions, walks
 from kg.recall import context, search, served
 from kg.schemas.fields import SpaceName, invalid
-from kg.writing import amendment, correction, entities, events, retraction, statements
+from kg.schemas.replies import WriteReply
+from kg.writing import amendment, correction, entities, events, resolution, retraction, review, statements
 
 _SPACE = "/v1/spaces/{space}"
 _SPACE_NAME: TypeAdapter[str] = TypeAdapter(SpaceName)
@@ -60,7 +62,11 @@ class Operation:
             request = self.request.model_validate(fields)
         except ValidationError as error:
             raise invalid(error, self.request) from None
-        return self.function(call, request)
+        found = redaction.redact_request(request)
+        reply = self.function(call, request)
+        if isinstance(reply, WriteReply):
+            reply.redacted = found
+        return reply
 
 
 OPERATIONS = {
@@ -77,6 +83,14 @@ OPERATIONS = {
         Operation("Revise", "writer", "POST", f"{_SPACE}/amendments", amendment.amend),
         Operation("Revise", "writer", "POST", f"{_SPACE}/merges", entities.merge),
         Operation("Revise", "writer", "POST", f"{_SPACE}/unmerges", entities.unmerge),
+        Operation("Revise", "writer", "POST", f"{_SPACE}/resolutions", resolution.resolve),
+        Operation("Review", "reader", "GET", f"{_SPACE}/held", lists.find_held),
+        Operation("Review", "reviewer", "POST", f"{_SPACE}/approvals", review.approve),
+        Operation("Review", "reviewer", "POST", f"{_SPACE}/rejections", review.reject),
+        Operation("Jobs", "writer", "POST", f"{_SPACE}/extractions", requests.extract),
+        Operation("Jobs", "reader", "GET", f"{_SPACE}/jobs", requests.find_jobs),
+        Operation("Jobs", "writer", "POST", f"{_SPACE}/jobs/{{id}}/retry", requests.retry_job),
+        Operation("Jobs", "reader", "GET", f"{_SPACE}/jobs/{{id}}", requests.get_job),
         Operation("Recall", "reader", "POST", f"{_SPACE}/recall", search.recall),
         Operation("Recall", "reader", "POST", f"{_SPACE}/recall/batch", search.recall_batch),
         Operation("Recall", "reader", "POST", f"{_SPACE}/context", context.build_context),

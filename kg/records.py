@@ -1,16 +1,17 @@
 """The graph's nodes as the engine holds them, and as the stores do. See docs/graph-model.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import orjson
 
-from kg import chain, ids
+from kg import chain, ids, instants
 from kg.stores.base import Row
 from kg.time_rules import DAWN, FOREVER, Mode, Statement
 
-About = Literal["knowledge", "memory", "entity", "merge", "amendment"]
+About = Literal["knowledge", "memory", "entity", "merge", "amendment", "judgement"]
+ClaimStatus = Literal["live", "held", "retracted", "rejected"]
 VersionType = Literal["knowledge", "memory"]
 
 
@@ -47,6 +48,13 @@ class Head:
     recorded_at: int | None = None
     presets: str = "{}"  # JSON
     served_days: int = 30
+    ingestion: str = "{}"  # JSON
+    # The day, counted from 1970, of the last call of a language model, and the tokens spent that day.
+    spent_day: int = 0
+    spent_tokens: int = 0
+
+    def spent_on(self, instant: int) -> int:
+        return self.spent_tokens if self.spent_day == instant // instants.DAY else 0
 
     @classmethod
     def from_row(cls, row: Row) -> "Head":
@@ -68,20 +76,36 @@ class Claim:
     text: str | None = None
     valid_from: int | None = None
     valid_to: int | None = None
-    target: str | None = None  # The claim that this one amends, or the memory that it closes.
+    target: str | None = None  # The claim that this one amends, closes or judges.
     details: Row = field(default_factory=dict)
-    recorded_to: int | None = None
-    retracted_in: int | None = None
+    # Each later change of its status, with the time and number of the change whose hash covers it.
+    turns: list[Row] = field(default_factory=list)
     # The rest follows from the ledger and is outside the hash.
     page: str | None = None
     amended: Row = field(default_factory=dict)
     # The claims with several successors that this one is, or descends from, each with its open conflict or "".
     forks: dict[str, str] = field(default_factory=dict)
+    # The judgements that it may conflict with another memory, each with its open conflict or "".
+    doubts: dict[str, str] = field(default_factory=dict)
+    followed: bool = False  # Whether some claim was concluded from it.
     version_ids: Sequence[str] = ()  # The standing versions that it supports, when loaded for a write.
 
     @property
+    def status(self) -> ClaimStatus:
+        status: ClaimStatus = self.turns[-1]["status"] if self.turns else "held" if "held" in self.details else "live"
+        return status
+
+    @property
     def live(self) -> bool:
-        return self.recorded_to is None
+        return self.status == "live"
+
+    @property
+    def recorded_to(self) -> int | None:
+        """Since when it has not counted."""
+        return None if self.live else self.turns[-1]["at"] if self.turns else self.recorded_from
+
+    def as_known(self, known_at: int) -> "Claim":
+        return replace(self, turns=self.turns[: as_known(self.turns, known_at) + 1]) if self.turns else self
 
     @property
     def asserts(self) -> bool:
@@ -117,8 +141,15 @@ class Claim:
         )
 
     def derived(self) -> Row:
+        live = self.live
         return {
-            "page": self.page,
+            "turns": to_json(self.turns) if self.turns else None,
+            "status": None if live else self.status,
+            "recorded_to": self.recorded_to,
+            "decided_at": self.turns[0]["at"] if self.turns and "held" in self.details else None,
+            "page": self.page if live else None,
+            "doubts": to_json(self.doubts) if self.doubts else None,
+            "followed": self.followed or None,
             "amended": to_json(self.amended) if self.amended else None,
             "forks": to_json(self.forks) if self.forks else None,
         }
@@ -140,11 +171,12 @@ class Claim:
             get("valid_to"),
             get("target"),
             orjson.loads(get("details", "{}")),
-            get("recorded_to"),
-            get("retracted_in"),
+            orjson.loads(get("turns", "[]")),
             get("page"),
             orjson.loads(get("amended", "{}")),
             orjson.loads(get("forks", "{}")),
+            orjson.loads(get("doubts", "{}")),
+            get("followed", False),
             version_ids,
         )
 
@@ -201,6 +233,10 @@ class Version:
     @property
     def position(self) -> str:
         return f"{ids.sortable_time(self.valid_from)}/{self.id}"
+
+    @property
+    def supporters(self) -> list[str]:
+        return sorted(claim_id for kind, claim_id in self.links if kind == "SUPPORTED_BY")
 
     def holds(self, valid_at: int, known_at: int) -> bool:
         stands = self.recorded_from <= known_at and (self.recorded_to is None or known_at < self.recorded_to)

@@ -21,6 +21,12 @@ class Settings:
     embedding_key: str = field(default="", repr=False)
     rerank_model: str = "Xenova/ms-marco-MiniLM-L-6-v2"
     index_mb: str = "400"
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_key: str = field(default="", repr=False)
+    llm_timeout: str = "300"
+    workers: str = "2"
+    lease_seconds: str = "30"
 
     @classmethod
     def from_environment(cls, data: Path, environment: Mapping[str, str] = os.environ) -> "Settings":

@@ -1,7 +1,7 @@
 """The keys under which claims and versions are filed. Each part narrows the one before, so a prefix is a range.
 
 knowledge  space/k/<predicate>/<subject>/<lane or value>
-memory     space/m/<topic>/<kind>/<lane or text>   or, with no topic,   space/m/-/<claim>/<lane or text>
+memory     space/m/<topic>/<kind>/<lane or text>   or, with no topic,   space/m/-/<its first claim>/1
 entity     space/n/<entity>
 """
 

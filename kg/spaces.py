@@ -10,6 +10,7 @@ from kg.reading.snapshot import read_cursor, write_cursor
 from kg.records import Head, to_json
 from kg.schemas.admin import Space, SpaceSettings
 from kg.schemas.fields import Request
+from kg.schemas.ingestion import ingestion_of
 from kg.schemas.reads import Paged
 from kg.schemas.replies import Listing
 from kg.schemas.writes import given
@@ -17,12 +18,14 @@ from kg.schemas.writes import given
 SpaceListing = Listing[Space]
 
 
-def _space(head: Head) -> Space:
+def _space(call: Call, head: Head) -> Space:
     return Space(
         name=head.name,
         time_zone=head.time_zone,
         presets=orjson.loads(head.presets),
         served_days=head.served_days,
+        ingestion=ingestion_of(head.ingestion),
+        tokens_spent_today=head.spent_on(call.engine.clock()),
         created_at=instants.to_datetime(head.created_at),
         seq=head.seq,
         recorded_at=instants.to_optional_datetime(head.recorded_at),
@@ -44,16 +47,19 @@ def put_space(call: Call, request: SpaceSettings) -> Space:
         "declared_seq": 0,
         "named_seq": 0,
     }
-    for row in call.engine.store.read("reads/space", space=call.space):
-        if any(getattr(Head.from_row(row["node"]), name) != value for name, value in settings.items()):
-            call.caller.require("admin")
+    stored = [Head.from_row(row["node"]) for row in call.engine.store.read("reads/space", space=call.space)]
+    if request.ingestion is not None:
+        earlier = orjson.loads(stored[0].ingestion) if stored else {}
+        settings["ingestion"] = to_json(earlier | request.ingestion.model_dump(exclude_unset=True))
+    if any(getattr(head, name) != value for head in stored for name, value in settings.items()):
+        call.caller.require("admin")
     rows = call.engine.store.write(lambda run: run("admin/put_space", space=call.space, new=new, settings=settings))
-    return _space(Head.from_row(rows[0]["node"]))
+    return _space(call, Head.from_row(rows[0]["node"]))
 
 
 def get_space(call: Call, request: Request) -> Space:
     """Get a space's settings, and the number and hash of its last change."""
-    return _space(call.engine.head(call.space))
+    return _space(call, call.engine.head(call.space))
 
 
 def list_spaces(call: Call, request: Paged) -> SpaceListing:
@@ -71,7 +77,7 @@ def list_spaces(call: Call, request: Paged) -> SpaceListing:
         known_at=known_at,
         limit=request.limit + 1,
     )
-    items = [_space(Head.from_row(row["node"])) for row in rows[: request.limit]]
+    items = [_space(call, Head.from_row(row["node"])) for row in rows[: request.limit]]
     return SpaceListing(
         items=items, next=write_cursor(items[-1].name, 0, known_at) if len(rows) > request.limit else None
     )

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 import uuid
 from pathlib import Path
 
@@ -23,6 +24,13 @@ def new_name():
     return f"test-{uuid.uuid4().hex[:12]}"
 
 
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def clean_environment(**settings):
     return {name: value for name, value in os.environ.items() if not name.startswith("KG_")} | NO_MODEL | settings
 
@@ -30,6 +38,15 @@ def clean_environment(**settings):
 def claim(subject, predicate, target=None, valid_from=None, valid_to=None, **more):
     fields = {"object": target, "valid_from": valid_from, "valid_to": valid_to}
     return {"subject": subject, "predicate": predicate} | {k: v for k, v in fields.items() if v is not None} | more
+
+
+def said(quote, subject, predicate, target, **more):
+    """A claim as a language model gives it."""
+    return {"message": 1, "quote": quote, "subject": subject, "predicate": predicate, "object": target, **more}
+
+
+def extraction(*claims, memories=()):
+    return {"claims": list(claims), "memories": list(memories)}
 
 
 class Space:

@@ -3,7 +3,20 @@
 from kg import chain
 from tests.support import claim
 
-_OUTSIDE_THE_HASH = {"space", "uid", "salt", "digest", "key", "recorded_to", "retracted_in", "page", "amended", "forks"}
+_OUTSIDE_THE_HASH = {
+    "space",
+    "uid",
+    "salt",
+    "digest",
+    "key",
+    "recorded_to",
+    "retracted_in",
+    "turns",
+    "status",
+    "page",
+    "amended",
+    "forks",
+}
 _ENTITY_CONTENT = {"id", "first_name", "named_by", "recorded_from"}
 
 
@@ -34,7 +47,7 @@ def test_the_chain_covers_all_content_through_salted_digests(space):
     previous = chain.GENESIS
     for change in sorted(nodes(space, "Change"), key=lambda change: change["seq"]):
         recorded = [(node["id"], node["digest"]) for node in ledger if node["recorded_from"] == change["recorded_at"]]
-        retracted = [node["id"] for node in ledger if node.get("retracted_in") == change["seq"]]
+        retracted = [(node["id"], "retracted") for node in ledger if node.get("retracted_in") == change["seq"]]
         assert change["previous_hash"] == previous
         assert change["reason_digest"] == chain.digest(change["salt"], change.get("reason"))
         # What erasure removes, or a restore under another name alters, is not needed.

@@ -118,7 +118,7 @@ def test_the_first_and_last_years_can_be_stored(space):
 
 def test_an_undated_claim_starts_when_its_source_occurred(space):
     space.add_events(events=[{"id": "e1", "text": "I moved.", "occurred_at": "2021-11-10T08:00:00+01:00"}])
-    memory = space.remember("Mira moved to Lima.", sources=["e1"])
+    memory = space.remember("Mira has a new flat.", sources=["e1"])
     [fact] = space.say(claim("Mira", "lives_in", "Lima", sources=[memory["opened"][0]["id"]]))["opened"]
     assert fact["valid_from"] == "2021-11-10T07:00:00Z"
 

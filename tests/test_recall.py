@@ -2,10 +2,9 @@
 
 import pytest
 
-from kg import instants
+from kg import dates, instants
+from kg import text as analysis
 from kg.errors import Invalid
-from kg.recall import dates
-from kg.recall import text as analysis
 from kg.recall.feed import catch_up
 from kg.recall.index import SpaceIndex
 from tests.support import claim

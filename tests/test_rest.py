@@ -108,15 +108,19 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
             asked["rebuild_pack"] = (
                 (f"/served/{reply['served_id']}/pack", {}) if path == "/context" else asked.get("rebuild_pack")
             )
-        asked["find_served"] = ("/served", {})
+        space.post("/events", json={"events": [{"text": f"The admin is Mr {secret.title()}", "role": "tool"}]})
+        [job] = space.post("/extractions", json={"ids": [secret], "wait": 60}).json()["items"]
+        ids[secret].append(job["id"])
+        asked |= {"find_served": ("/served", {}), "find_held": ("/held", {}), "find_jobs": ("/jobs", {})}
+        asked["get_job"] = (f"/jobs/{job['id']}", {})
         assert asked.keys() == {
             each.name for each in OPERATIONS.values() if each.method == "GET" and "{space}/" in each.path
         }
         for path, query in asked.values():
-            text = space.get(path, params=query).raise_for_status().text
+            text = space.get(path, params=query).raise_for_status().text.lower()
             assert [each for each in spaces if each in text] == [secret], path
         for foreign in (each for other in spaces if other != secret for each in ids[other]):
-            for path in ("items", "lineage", "entities"):
+            for path in ("items", "lineage", "entities", "jobs"):
                 problem(space.get(f"/{path}/{foreign}"), 404)
             for path, more in (("retractions", {}), ("endings", {}), ("amendments", {"pinned": True})):
                 problem(space.post(f"/{path}", json={"ids": [foreign], **more}), 404)

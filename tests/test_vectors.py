@@ -3,7 +3,6 @@
 import json
 import shutil
 import threading
-import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -15,16 +14,9 @@ from kg.recall.models import LocalEmbedder, _find
 from kg.settings import Settings
 from kg.wiring import open_engine
 from tests.conftest import missing
-from tests.support import ADMIN_KEY, Server, Space, claim
+from tests.support import ADMIN_KEY, Server, Space, claim, until
 
 PETS = [{"text": text} for text in ("My puppy chewed the sofa.", "The invoice is overdue.", "Rain all week.")]
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @contextmanager

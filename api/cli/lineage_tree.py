@@ -68,10 +68,20 @@ def _describe(node: Json, changes: dict[int, Json]) -> list[str]:
         ]
     else:
         described = [_claim(node)]
+        if node["quote"]:
+            described.append(f'read by {node["attributes"].get("model", "rule")} from "{node["quote"]}"')
+        if reasoning := node["attributes"].get("reasoning"):
+            described.append(f"because: {reasoning}")
+        if node["status"] == "held":
+            described.append(f"HELD: {node['held']}")
         if origin := node["origin"]:
             described.append(f"{origin['file']} line {origin['line']}: {origin['row']}".replace("\t", " | "))
-    for verb, seq in (("recorded", node["change"]), ("RETRACTED", node["retracted_in"])):
-        if change := changes.get(seq):
+    for verb, seq in (
+        ("recorded", node["change"]),
+        ("approved", node.get("approved_in")),
+        (node.get("status", "retracted").upper(), node["retracted_in"]),
+    ):
+        if change := changes.get(seq or 0):
             why = f": {change['reason']}" if change["reason"] else ""
             described.append(
                 f"{verb} {when(change['recorded_at'])} in change {seq} by {change['actor'] or change['key']}{why}"
@@ -82,6 +92,8 @@ def _describe(node: Json, changes: dict[int, Json]) -> list[str]:
 def _claim(node: Json) -> str:
     if node["about"] == "merge":
         return f"claim: {node['subject']} is {node['object']}"
+    if node["about"] == "judgement":
+        return f"judgement: {node['attributes']['verdict'].replace('_', ' ')}"
     if node["about"] in ("entity", "amendment"):
         said = " ".join(
             filter(None, [node["subject"], *(f"{name}={value}" for name, value in node["attributes"].items())])

@@ -86,6 +86,29 @@ def facts(items: list[Json], recorded: bool = False) -> None:
     table([*names, "valid", "recorded", "replaced", "note", "id"], map(row, items))
 
 
+def claims(items: list[Json]) -> None:
+    table(
+        ["held", "valid", "quote", "why", "id"],
+        ([words(each), each["period"], each["quote"], each["held"], each["id"]] for each in items),
+    )
+
+
+def jobs(items: list[Json]) -> None:
+    def row(job: Json) -> list[object]:
+        cost = [job["model_calls"], job["input_tokens"] + job["output_tokens"]]
+        return [
+            job["id"],
+            job["kind"],
+            job["state"],
+            job["session"],
+            len(job["ids"]),
+            *cost,
+            job["error"] or " ".join(job["notices"]),
+        ]
+
+    table(["id", "kind", "state", "session", "items", "calls", "tokens", "note"], map(row, items))
+
+
 def write_reply(reply: Json) -> None:
     change, made = reply["change"], "".join(f" {each}" for each in reply["ids"])
     print(plain(f"Change {change['seq']}, recorded {when(change['recorded_at'])}{made and ':'}{made}"))
@@ -97,5 +120,10 @@ def write_reply(reply: Json) -> None:
     table(["effect", "fact", "valid", "note", "id"], rows)
     for conflict in reply["conflicts"]:
         print(plain(f"Conflict {conflict['id']} ({conflict['kind'].replace('_', ' ')}): {conflict['settle']}"))
+    claims(reply["held"])
+    for secret in reply["redacted"]:
+        note(f"A secret ({secret['kind'].replace('_', ' ')}) in {secret['field']} was replaced before it was stored.")
+    for notice in reply["notices"]:
+        note(notice)
     if reply["truncated"]:
         note("Not all is listed; `kg diff` shows the rest.")

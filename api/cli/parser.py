@@ -2,6 +2,7 @@
 
 import os
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
+from collections.abc import Callable
 from typing import Any
 
 from kg import __version__
@@ -36,6 +37,24 @@ def _common(**default: Any) -> ArgumentParser:
         _flag("--space", help="the space (KG_SPACE, or else 'default')", **default),
         _flag("--json", action="store_true", help="print the reply as JSON", **default),
     )
+
+
+def _add_review(verb: Callable[..., ArgumentParser], writes: ArgumentParser) -> None:
+    some, ids = _group(_flag("--limit", type=_positive, default=100)), _group(_flag("ids", nargs="+", metavar="ID"))
+    verb("conflicts", "list the open conflicts", some)
+    verb("resolve", "settle conflicts", ids, writes).add_argument(
+        "--keep", required=True, choices=("newer", "older", "both")
+    )
+    verb("held", "list the claims that wait for review", some)
+    verb("approve", "release held claims; needs --reason", ids, writes)
+    verb("reject", "retract claims, and refuse them if they are extracted again; needs --reason", ids, writes)
+    extract = verb("extract", "have waiting events read now, or the given ones read again")
+    extract.add_argument("ids", nargs="*", metavar="ID")
+    extract.add_argument("--session")
+    extract.add_argument("--wait", type=float, default=300, metavar="SECONDS")
+    jobs = verb("jobs", "list the language model's jobs, or retry one", some)
+    jobs.add_argument("--state", choices=("waiting", "running", "done", "failed"))
+    jobs.add_argument("--retry", metavar="ID")
 
 
 def build() -> ArgumentParser:
@@ -94,11 +113,20 @@ def build() -> ArgumentParser:
     add.add_argument("--mode", choices=("observe", "end", "correct", "void"))
     add.add_argument("--cardinality", choices=("one", "many"), help="also declare the predicate")
     add.add_argument("--topic", help="a newer memory on a topic closes the older")
+    add.add_argument("--author", help='who "I" is in a memory')
     add.add_argument("--kind")
     add.add_argument("--confidence", type=float)
     add.add_argument("--tag", dest="tags", action="append", metavar="TAG")
     add.add_argument("--source", dest="sources", action="append", metavar="ID")
     add.add_argument("--supersedes", action="append", metavar="ID")
+
+    tell = verb("tell", "record a message, and what it plainly states", writes)
+    tell.add_argument("text")
+    tell.add_argument("--author")
+    tell.add_argument("--role", help="user (default), assistant, tool or web")
+    tell.add_argument("--session")
+    tell.add_argument("--at", dest="occurred_at", metavar="TIME", help="when it was said")
+    _add_review(verb, writes)
 
     verb("show", "show an entity's profile, or any item", times).add_argument("what", help="an id, or an entity's name")
     verb("retract", "withdraw claims; what they closed reopens", writes).add_argument("ids", nargs="+", metavar="ID")

@@ -13,6 +13,7 @@ import uvicorn
 
 from kg import __version__, demo
 from kg.errors import Unavailable
+from kg.pipeline.worker import Pipeline
 from kg.settings import Settings
 from kg.wiring import open_engine
 
@@ -23,13 +24,13 @@ from .folder import DataFolder, Running
 class _Server(uvicorn.Server):
     """Can stop by itself when nobody has called for a while."""
 
-    def __init__(self, config: uvicorn.Config, idle_seconds: float | None) -> None:
+    def __init__(self, config: uvicorn.Config, idle_seconds: float | None, pipeline: Pipeline) -> None:
         super().__init__(config)
-        self._idle_seconds = idle_seconds
+        self._idle_seconds, self._pipeline = idle_seconds, pipeline
         self._requests, self._busy_at = 0, time.monotonic()
 
     async def on_tick(self, counter: int) -> bool:
-        if self.server_state.tasks or self.server_state.total_requests != self._requests:
+        if self._pipeline.busy or self.server_state.tasks or self.server_state.total_requests != self._requests:
             self._requests, self._busy_at = self.server_state.total_requests, time.monotonic()
         idle = self._idle_seconds is not None and time.monotonic() - self._busy_at > self._idle_seconds
         return await super().on_tick(counter) or idle
@@ -63,7 +64,7 @@ def serve(arguments: Namespace) -> None:
         print(_welcome(arguments, folder, url, engine.store.name, owns_folder), flush=True)
         # What is loaded by now stays, so the collector need never look at it again.
         gc.freeze()
-        _Server(config, arguments.idle_exit).run([listener])
+        _Server(config, arguments.idle_exit, engine.pipeline).run([listener])
     finally:
         if owns_folder:
             folder.withdraw()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from kg.errors import Invalid, KgError, NotFound
-from kg.importing.claims_file import literal
+from kg.names import literal
 
 from . import lineage_tree, output
 from .connection import Connection, Json, segment
@@ -36,13 +36,58 @@ def add(connection: Connection, arguments: Namespace) -> Answer:
             "words", 'give SUBJECT PREDICATE OBJECT, or one "text of a memory"; put quotes around a name with spaces'
         )
     connection.ensure_space()
-    item |= _given(arguments, "topic", "cardinality")
+    item |= _given(arguments, "topic", "cardinality", "author")
     if arguments.value is not None:
         item["value"] = literal(arguments.value)
     if not rest:
         return _write(connection, arguments, "POST", "/memories", memories=[item | {"text": first}])
     claim = item | dict(zip(("subject", "predicate", "object"), arguments.words, strict=False))
     return _write(connection, arguments, "POST", "/knowledge", claims=[claim])
+
+
+def tell(connection: Connection, arguments: Namespace) -> Answer:
+    connection.ensure_space()
+    event = _given(arguments, "text", "author", "role", "session", "occurred_at")
+    return _write(connection, arguments, "POST", "/events", events=[event])
+
+
+def resolve(connection: Connection, arguments: Namespace) -> Answer:
+    return _write(connection, arguments, "POST", "/resolutions", ids=arguments.ids, keep=arguments.keep)
+
+
+def approve(connection: Connection, arguments: Namespace) -> Answer:
+    return _write(connection, arguments, "POST", "/approvals", ids=arguments.ids)
+
+
+def reject(connection: Connection, arguments: Namespace) -> Answer:
+    return _write(connection, arguments, "POST", "/rejections", ids=arguments.ids)
+
+
+def held(connection: Connection, arguments: Namespace) -> Answer:
+    return connection.listing("/held", arguments.limit), _listed(output.claims, "Nothing waits for review.")
+
+
+def conflicts(connection: Connection, arguments: Namespace) -> Answer:
+    def show(items: list[Json]) -> None:
+        rows = (
+            [each["id"], each["kind"], each["subject"], each["predicate"], " ".join(each["claims"])] for each in items
+        )
+        output.table(["id", "kind", "subject", "predicate", "claims"], rows)
+
+    return connection.listing("/conflicts", arguments.limit), _listed(show, "No conflict is open.")
+
+
+def extract(connection: Connection, arguments: Namespace) -> Answer:
+    body = _given(arguments, "session", "wait") | {"ids": arguments.ids or None}
+    return connection.call("POST", "/extractions", body), _listed(output.jobs, "No events are waiting.")
+
+
+def jobs(connection: Connection, arguments: Namespace) -> Answer:
+    if arguments.retry:
+        return connection.call("POST", f"/jobs/{segment(arguments.retry)}/retry", {}), lambda job: output.jobs([job])
+    return connection.listing("/jobs", arguments.limit, state=arguments.state), _listed(
+        output.jobs, "There are no jobs."
+    )
 
 
 def retract(connection: Connection, arguments: Namespace) -> Answer:
@@ -68,7 +113,7 @@ def _listed(show: Callable[[list[Json]], None], when_empty: str) -> Callable[[Js
         show(page["items"])
         if not page["items"]:
             output.note(when_empty.format(**{name: output.when(page.get(name)) for name in ("valid_at", "known_at")}))
-        if page["next"]:
+        if page.get("next"):
             output.note(f"These are the first {len(page['items']):,}; --limit raises that.")
 
     return show_page

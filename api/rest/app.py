@@ -38,6 +38,7 @@ def create_app(engine: Engine, admin_key: str) -> FastAPI:
                 "store": engine.store.name,
                 "embeddings": engine.recall.status,
                 "pending_vectors": engine.recall.pending_vectors(),
+                "language_model": engine.pipeline.model and engine.pipeline.model.name,
             }
         )
 

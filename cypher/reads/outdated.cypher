@@ -7,6 +7,7 @@ WITH coalesce(event, memory) AS e, coalesce(event, n) AS source
 WHERE source IS NOT NULL
 MATCH (source)<-[:DERIVED_FROM*1..2]-(n:Claim)
 WHERE n.recorded_from <= $known_at AND n.mode IN ["observe", "correct"] AND n.about IN ["knowledge", "memory"]
+  AND (n.held_key IS NULL OR n.decided_at <= $known_at)
 WITH DISTINCT e, n
 WITH e, [(n)<-[r:SUPPORTED_BY]-(v) WHERE @open_edge
   AND (v.recorded_to IS NULL OR v.recorded_to > $known_at) AND (v.valid_to IS NULL OR v.valid_to > $valid_at)

@@ -1,6 +1,6 @@
 @item
 MATCH (change:Change {uid: $change})
-SET item.recorded_to = $recorded_at, item.retracted_in = change.seq, item.page = null
+SET item.recorded_to = $recorded_at, item.retracted_in = change.seq
 CREATE (item)-[:RETRACTED_IN]->(change)
 WITH item
 MATCH (item)<-[r:SUPPORTED_BY]-(:Entity)

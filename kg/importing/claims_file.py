@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kg.errors import Invalid
-from kg.names import fold_predicate
+from kg.names import fold_predicate, literal
 
 COLUMNS = (
     "subject",
@@ -140,14 +140,3 @@ def _row(line: int, text: str, columns: list[str], cells: list[str]) -> FileRow:
         else:
             claim[column] = cell.lower() if column in _KEYWORDS else cell
     return FileRow(line, text, claim)
-
-
-def literal(cell: str) -> Any:
-    """JSON where the cell is JSON and nothing is lost by reading it so: 007 and 3.10 stay text."""
-    try:
-        value = json.loads(cell.lower() if cell in ("TRUE", "FALSE", "True", "False") else cell)
-        again = json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
-        return cell
-    lossy = type(value) in (int, float) and (again != cell or abs(value) >= 2**63)
-    return cell if value is None or lossy else value

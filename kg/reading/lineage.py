@@ -11,6 +11,7 @@ from kg.schemas.reads import GetLineage
 
 MOST_NODES = 10_000
 _MOST_EDGES_A_STEP = 50_000
+_CHANGES = ("change", "retracted_in", "approved_in")
 _DEPENDENCE = ["SUPPORTED_BY", "CLOSED_BY", "DERIVED_FROM", "CONCERNS"]
 
 
@@ -100,6 +101,6 @@ def get_lineage(call: Call, request: GetLineage) -> replies.Lineage:
 
 def _changes(snapshot: Snapshot, nodes: list[replies.Item]) -> list[replies.Change]:
     recorded = [node for node in nodes if isinstance(node, replies.Claim | replies.Event)]
-    numbers = {seq for node in recorded for seq in (node.change, node.retracted_in) if seq}
+    numbers = {seq for node in recorded for name in _CHANGES if (seq := getattr(node, name, None))}
     rows = snapshot.run("reads/changes_by_number", uids=[slots.of_change(snapshot.space, seq) for seq in numbers])
     return sorted((present.change(row["node"]) for row in rows), key=lambda change: change.seq)

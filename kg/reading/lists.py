@@ -8,7 +8,7 @@ from kg import ids, instants, slots
 from kg.engine import Call
 from kg.reading import present, versions
 from kg.reading.snapshot import Snapshot, scan
-from kg.records import Entity
+from kg.records import Claim, Entity
 from kg.schemas import reads, replies
 from kg.stores.base import Row
 
@@ -16,6 +16,7 @@ EntityPage = replies.Page[replies.Entity]
 EventPage = replies.Page[replies.Event]
 PredicatePage = replies.Page[replies.Predicate]
 ConflictPage = replies.Page[replies.Conflict]
+ClaimPage = replies.Page[replies.Claim]
 ChangePage = replies.Page[replies.Change]
 
 
@@ -96,6 +97,15 @@ def find_conflicts(call: Call, request: reads.FindConflicts) -> ConflictPage:
     snapshot.directory.load(node.get("subject") for node in nodes)
     items = [present.conflict(node, snapshot.directory) for node in nodes]
     return ConflictPage(items=items, next=cursor, **snapshot.times())
+
+
+def find_held(call: Call, request: reads.Paged) -> ClaimPage:
+    """List the claims that wait for review, oldest first."""
+    snapshot = Snapshot(call, request)
+    nodes, cursor = snapshot.page(_nodes(snapshot, "reads/held", "held_key", request.limit), request.limit)
+    snapshot.directory.load(node.get(end) for node in nodes for end in ("subject", "object"))
+    items = [present.claim(Claim.from_row(node), snapshot.directory) for node in nodes]
+    return ClaimPage(items=items, next=cursor, **snapshot.times())
 
 
 def find_changes(call: Call, request: reads.FindChanges) -> ChangePage:

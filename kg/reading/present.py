@@ -15,11 +15,15 @@ DEFAULT_KINDS = {"knowledge": "fact", "memory": "note"}
 DEFAULT_CONFIDENCE = 1.0
 DEFAULT_IMPORTANCE = 0.5
 _PRECISIONS = {4: "year", 7: "month", 10: "day"}
-_SHOWN_APART = frozenset({"from_label", "to_label", "sources", "source_class", "source_time", "cause", "origin"})
+_SHOWN_APART = frozenset(
+    {"from_label", "to_label", "sources", "source_class", "source_time", "cause", "origin", "held", "quote"}
+)
 _HOW_TO_SETTLE = {
     "rival_values": "Retract the wrong claim with POST /retractions, or write a `correct` or `void` over the period.",
     "end_at_start": "The end has no effect. Retract it with POST /retractions, or `void` the value if it never held.",
     "rival_successors": "Retract one successor with POST /retractions, or write one that supersedes them all.",
+    "rival_memories": 'POST /resolutions with {{"ids": ["{id}"], "keep": "newer"}} if the newer memory replaces the '
+    'older, with "both" if both hold, or with "older" if the newer is wrong.',
     "undeclared_predicate": 'PUT /predicates/{predicate} with {{"cardinality": "one"}} if a new value replaces the '
     'old, or with "many" if both can hold.',
 }
@@ -119,7 +123,8 @@ def entity(record: Entity, directory: Directory, valid_at: int) -> replies.Entit
 
 
 def claim(record: Claim, directory: Directory) -> replies.Claim:
-    details, retracted_at = record.details, _closed_by(record.recorded_to, directory.known_at)
+    record = record.as_known(directory.known_at)
+    details, decided = record.details, {turn["status"] == "live": turn["seq"] for turn in record.turns}
     return replies.Claim(
         id=record.id,
         about=record.about,
@@ -137,8 +142,12 @@ def claim(record: Claim, directory: Directory) -> replies.Claim:
         attributes={key: value for key, value in details.items() if key not in _SHOWN_APART},
         change=ids.change_of(record.id),
         recorded_from=instants.to_datetime(record.recorded_from),
-        recorded_to=retracted_at,
-        retracted_in=retracted_at and record.retracted_in,
+        recorded_to=instants.to_optional_datetime(record.recorded_to),
+        status=record.status,
+        held=details.get("held"),
+        quote=details.get("quote"),
+        retracted_in=None if record.live else decided.get(False),
+        approved_in=decided.get(True),
         **_valid(record.valid_from, details.get("from_label"), record.valid_to, details.get("to_label")),
     )
 
@@ -156,6 +165,8 @@ def event(node: Row, known_at: int) -> replies.Event:
         tags=details.get("tags", []),
         metadata=details.get("metadata", {}),
         entity_ids=details.get("mentions", []),
+        source_class=details["source_class"],
+        trusted=not details.get("untrusted"),
         change=node["change"],
         recorded_from=instants.to_datetime(node["recorded_from"]),
         recorded_to=retracted_at,
@@ -170,7 +181,7 @@ def conflict(node: Row, directory: Directory) -> replies.Conflict:
         subject=directory[node["subject"]].name(directory.known_at) if "subject" in node else None,
         predicate=node.get("predicate"),
         claims=node["claims"],
-        settle=_HOW_TO_SETTLE[node["kind"]].format(predicate=node.get("predicate")),
+        settle=_HOW_TO_SETTLE[node["kind"]].format(predicate=node.get("predicate"), id=node["id"]),
         recorded_from=instants.to_datetime(node["recorded_from"]),
         recorded_to=_closed_by(node.get("recorded_to"), directory.known_at),
     )

@@ -13,12 +13,13 @@ from kg.reading import items
 from kg.reading.snapshot import Snapshot
 from kg.recall import pack_text
 from kg.recall.index import EVENT, KNOWLEDGE, MEMORY, facet
-from kg.recall.pack_text import HEADINGS, count_tokens
+from kg.recall.pack_text import HEADINGS
 from kg.recall.ranking import Mask, best
 from kg.recall.search import Inquiry, newer_first, statuses, text_of
 from kg.schemas.fields import MOST_ITEMS, MOST_TEXT
 from kg.schemas.reads import Read
 from kg.schemas.recall import ContextRequest, GetPack, Layer, Pack, PackItem, Status
+from kg.tokens import count_tokens
 
 _SHORTEST_LINE_TOKENS = 20
 _SHORTEST_EXCERPT = 80
@@ -51,7 +52,8 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
         return shown
 
     identity, handoff = ((types == MEMORY) & inquiry.having(facet("kind", kind)) for kind in ("identity", "handoff"))
-    events, knowledge, memories = types == EVENT, types == KNOWLEDGE, (types == MEMORY) & ~identity & ~handoff
+    events = (types == EVENT) & ~inquiry.having(facet("untrusted", "True"))
+    knowledge, memories = types == KNOWLEDGE, (types == MEMORY) & ~identity & ~handoff
     recent = latest(events, most)
     return {
         "identity": layer("identity", latest(identity, 1)),
@@ -117,8 +119,14 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
         waiting = _candidates(inquiry, bool(query), min(MOST_ITEMS, request.max_tokens // _SHORTEST_LINE_TOKENS + 1))
     found: dict[str, Any] = items.fetch_in(snapshot, list({each.id for layer in waiting.values() for each in layer}))
     status = statuses(snapshot, found.values())
+    events = snapshot.uids(each for each, item in found.items() if item.type == "event")
+    withheld = (
+        {row["id"] for row in snapshot.run("reads/withheld", uids=events, known_at=snapshot.known_at)}
+        if events
+        else set()
+    )
     for layer in waiting.values():
-        by_id = {each.id: each for each in layer}
+        by_id = {each.id: each for each in layer if each.id not in withheld}
         layer[:] = [by_id[item.id] for item in newer_first([found[each] for each in by_id])]
 
     packer, shares = _Packer(snapshot, found, status, request.max_tokens), inquiry.preset.shares.model_dump()

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from kg import text as analysis
 from kg.predicates import vocabulary
-from kg.recall import text as analysis
 from kg.recall.index import MEMORY, NONE, SpaceIndex
 from kg.recall.question import Question
 
@@ -64,8 +64,12 @@ def walk(
                 if far != NONE and value > _WEAKEST:
                     reached[far] = max(reached.get(far, 0), value * _ONWARD)
         frontier = {node: strength for node, strength in reached.items() if node not in visited}
-    # Prose that names an entity, or that it spoke, is as near as a fact about it that was not asked for.
-    if terms := [term for term in question.name_terms if term in index.postings and term in question.terms]:
+    if question.speakers:
+        # Who spoke is a signal of its own. All of a speaker's turns are about them, so an unasked fact has no lead.
+        strengths = np.maximum(strengths - UNASKED, 0) / np.float32(1 - UNASKED)
+    # Prose that names an entity is as near as a fact about it that was not asked for.
+    named = question.name_terms - question.speaker_terms
+    if terms := [term for term in named if term in index.postings and term in question.terms]:
         naming = index.rows["entry"][np.array(index.postings[max(terms, key=question.terms.__getitem__)])]
         strengths[naming[index.entries["type"][naming] <= MEMORY]] = UNASKED
     return strengths, distances

@@ -16,11 +16,12 @@ import numpy as np
 import orjson
 from numpy.typing import DTypeLike, NDArray
 
+from kg import text as analysis
 from kg.directory import Directory
 from kg.mentions import NameSpotter
 from kg.names import fold_name, fold_value
+from kg.prose.links import link_in
 from kg.reading import present
-from kg.recall import text as analysis
 from kg.recall.vector_cache import text_key
 from kg.records import Entity, Touched, Version, to_json
 from kg.schemas.replies import Item
@@ -181,7 +182,11 @@ class SpaceIndex:
                 continue
             words = present.sentence(version, self.directory(version.recorded_from))
             columns = {name: marks[name] for name in ("importance", "confidence") if name in marks}
-            ends_of_edge = [self.nodes.number(each) for each in (version.subject, version.object)]
+            subject, predicate, target = (version.subject, version.predicate, version.object)
+            if version.type == "memory" and (link := link_in(words)):
+                subject, predicate, target = link
+                self.spotter.learn(subject)
+            ends_of_edge = [self.nodes.number(each) for each in (subject, target)]
             entry = self._add(
                 version.id,
                 marks.get("text", words),
@@ -194,7 +199,7 @@ class SpaceIndex:
                 recorded_from=marks["at"],
                 subject=ends_of_edge[0],
                 object=ends_of_edge[1],
-                predicate=self.predicates.number(version.predicate),
+                predicate=self.predicates.number(predicate),
                 **columns,
             )
             if version.type == "knowledge":
@@ -290,4 +295,4 @@ class SpaceIndex:
 def _facets(attributes: Row) -> Iterable[int]:
     yield from (facet("tag", tag) for tag in attributes.get("tags", ()))
     yield from metadata_facets(attributes.get("metadata", {}))
-    yield from (facet(name, str(attributes[name])) for name in ("kind", "pinned") if name in attributes)
+    yield from (facet(name, str(attributes[name])) for name in ("kind", "pinned", "untrusted") if name in attributes)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from kg.recall import text as analysis
-from kg.recall.dates import Period
+from kg import text as analysis
+from kg.dates import Period
+from kg.mentions import longest
 from kg.recall.index import SpaceIndex
 from kg.recall.models import Embedding
 
@@ -48,17 +49,15 @@ def read(index: SpaceIndex, query: str, known_at: int) -> Question:
     names = {number: analysis.words(name) for name, number in index.authors.items() if name[:1] in text.casefold()}
     speakers = [number for number, name in names.items() if name and name[0] in content]
 
-    directory, reach = index.directory(known_at), 0
+    directory = index.directory(known_at)
     nodes: dict[int, float] = {}
     name_terms: set[str] = set()
-    for _, stop, name in sorted(index.spotter.spot(text), key=lambda spot: (spot[0], -spot[1])):
-        if stop > reach and (bearers := directory.named(name)):
-            reach = stop
-            name_terms.update(map(analysis.term, analysis.words(name)))
-            telling = sum(terms.get(analysis.term(word), 0) for word in analysis.words(name))
-            nodes |= {
-                index.nodes[root.id]: telling for root in map(directory.root, bearers[:8]) if root.id in index.nodes
-            }
+    # What memories are about has a node under its own name, whether or not it is an entity.
+    for name in longest(index.spotter.spot(text), lambda name: name in index.nodes or bool(directory.named(name))):
+        own_terms = list(map(analysis.term, analysis.words(name)))
+        name_terms.update(own_terms)
+        keys = [name, *(directory.root(each).id for each in directory.named(name)[:8])]
+        nodes |= {index.nodes[key]: sum(terms.get(each, 0) for each in own_terms) for key in keys if key in index.nodes}
     return Question(
         dict(sorted(terms.items(), key=lambda each: -each[1])[:_MOST_TERMS]),
         {analysis.term(word) for number in speakers for word in names[number]},

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kg import text as analysis
 from kg.recall import hops, signals
-from kg.recall import text as analysis
 from kg.recall.index import ENTITY, EVENT, KNOWLEDGE, MEMORY, NONE, SpaceIndex
 from kg.recall.question import Question
 from kg.recall.signals import Scores

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import orjson
 
-from kg import instants
+from kg import dates, instants
+from kg import text as analysis
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
-from kg.recall import dates, question
-from kg.recall import text as analysis
+from kg.recall import question
 from kg.recall.index import EVENT, TYPES, facet, metadata_facets
 from kg.recall.ranking import Mask, Ranked, Ranking
 from kg.schemas import recall as schemas
@@ -134,12 +134,13 @@ def statuses(snapshot: Snapshot, found: Iterable[Any]) -> dict[str, schemas.Stat
 
 def newer_first(ordered: list[Any]) -> list[Any]:
     """Items in one conflict swap places among themselves, so that the newer comes first."""
-    places: dict[tuple[str, str | None], list[int]] = {}
+    groups: dict[tuple[str, str | None], set[int]] = {}
     for place, item in enumerate(ordered):
-        for conflict in getattr(item, "conflicts", ())[:1]:
-            places.setdefault((conflict, getattr(item, "subject_id", None)), []).append(place)
+        keys = [(conflict, getattr(item, "subject_id", None)) for conflict in getattr(item, "conflicts", ())]
+        joined = {place}.union(*(groups.get(key, ()) for key in keys))
+        groups |= dict.fromkeys([*keys, *(key for key, group in groups.items() if keys and group <= joined)], joined)
     result = list(ordered)
-    for each in places.values():
+    for each in map(sorted, set(map(frozenset, groups.values()))):
         rivals = sorted((ordered[place] for place in each), key=lambda item: (item.valid_from, item.id), reverse=True)
         for place, item in zip(each, rivals, strict=True):
             result[place] = item

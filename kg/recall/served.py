@@ -19,7 +19,6 @@ _FLUSH_SECONDS = 1.0
 _PURGE_EVERY = 600
 _MOST_WAITING = 100_000
 _BATCH = 1000
-_DAY = 86_400_000_000
 _log = logging.getLogger(__name__)
 
 
@@ -48,7 +47,7 @@ class ServedLog:
             "known_at": snapshot.known_at,
             "ids": item_ids,
             "pack": None if pack is None else to_json([vars(each) for each in pack]),
-            "expiry": ids.sortable_time(now + snapshot.head.served_days * _DAY),
+            "expiry": ids.sortable_time(now + snapshot.head.served_days * instants.DAY),
         }
         self._waiting.append(present(entry))
         return served_id

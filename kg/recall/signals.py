@@ -7,7 +7,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
-from kg.recall.index import EVENT, NONE, SpaceIndex
+from kg.recall.index import MEMORY, NONE, SpaceIndex
 from kg.recall.models import Embedding
 from kg.recall.question import Question
 
@@ -50,7 +50,7 @@ def keywords(index: SpaceIndex, question: Question, admitted: NDArray[np.bool_])
         counts = np.diff(firsts, append=len(found)).astype(np.float32)
         scores = rarity * _bm25(counts, lengths[rows], mean, _CHUNK_LENGTH)
         if term in question.speaker_terms:
-            scores[index.entries["type"][entries[rows]] == EVENT] *= _SPEAKER_TERM
+            scores[index.entries["type"][entries[rows]] != MEMORY] *= _SPEAKER_TERM
         elif session_count:
             totals = np.bincount(sessions[found], minlength=session_count + 1)[1:]
             having = np.count_nonzero(totals)

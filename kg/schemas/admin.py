@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from kg.engine import Role
 from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, SpaceName, Time
+from kg.schemas.ingestion import Ingestion
 from kg.schemas.presets import Preset
 from kg.schemas.replies import Reply
 
@@ -28,6 +29,8 @@ class SpaceSettings(Request):
     """The space's own presets for recall and context packs. They replace those that it had."""
     served_days: int | None = Field(None, ge=1, le=3650)
     """How long the log of what was served keeps a new entry; 30 days by default."""
+    ingestion: Ingestion | None = None
+    """How events and memories are read. Only the fields that are given change."""
 
 
 class Space(Reply):
@@ -35,6 +38,8 @@ class Space(Reply):
     time_zone: str
     presets: dict[str, Preset]
     served_days: int
+    ingestion: Ingestion
+    tokens_spent_today: int
     created_at: datetime
     seq: int
     """The number of its last change."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from kg.predicates import Cardinality
-from kg.records import About
+from kg.records import About, ClaimStatus
 from kg.time_rules import Mode
 
 T = TypeVar("T")
@@ -90,6 +90,9 @@ class Event(Reply):
     tags: list[str]
     metadata: dict[str, Any]
     entity_ids: list[str]
+    source_class: str
+    trusted: bool
+    """False for text from the web or a tool that the space does not trust. It stays out of context packs."""
     recorded_from: datetime
     recorded_to: datetime | None
     change: int
@@ -98,7 +101,7 @@ class Event(Reply):
 
 
 class Claim(Timed):
-    """One thing that was asserted, as it was said. It has a `recorded_to` once it is retracted."""
+    """One thing that was asserted, as it was said. It has a `recorded_to` while it does not count."""
 
     type: Literal["claim"] = "claim"
     about: About
@@ -109,7 +112,12 @@ class Claim(Timed):
     value: Any
     text: str | None
     target: str | None
-    """The claim that it amends, or the memory that it closes."""
+    """The claim that it amends, closes or judges."""
+    status: ClaimStatus
+    held: str | None
+    """Why it had to wait for review."""
+    quote: str | None
+    """The words of its source that it was extracted from."""
     sources: list[str]
     source_class: str
     cause: str
@@ -119,13 +127,14 @@ class Claim(Timed):
     attributes: dict[str, Any]
     change: int
     retracted_in: int | None
-    """The numbers of the changes that recorded it and retracted it."""
+    approved_in: int | None
+    """The numbers of the changes that recorded it, retracted or rejected it, and released it."""
 
 
 class Conflict(Reply):
     id: str
     type: Literal["conflict"] = "conflict"
-    kind: Literal["rival_values", "end_at_start", "rival_successors", "undeclared_predicate"]
+    kind: Literal["rival_values", "end_at_start", "rival_successors", "rival_memories", "undeclared_predicate"]
     subject: str | None
     predicate: str | None
     claims: list[str]
@@ -144,6 +153,13 @@ class ChangeStamp(Reply):
     recorded_at: datetime
 
 
+class Redaction(Reply):
+    """A secret that was replaced before anything was stored."""
+
+    field: str
+    kind: str
+
+
 class WriteReply(Reply):
     change: ChangeStamp
     ids: list[str]
@@ -155,6 +171,12 @@ class WriteReply(Reply):
     conflicts: list[Conflict]
     entities: list[Entity]
     """The entities that the change said something about."""
+    held: list[Claim]
+    """What was extracted and waits for review. `POST /approvals` with its id releases it."""
+    redacted: list[Redaction] = []
+    jobs: list[str]
+    """The jobs that will go on with it."""
+    notices: list[str]
     truncated: bool
     """Whether a list was cut short. A diff across the change shows all of it."""
 

@@ -127,9 +127,16 @@ class NewMemory(Attributes, Dated):
     entities: Mentioned | None = None
     """Entities that it is about. Known names in the text are linked in any case."""
     source_class: SourceClass | None = None
+    author: Name | None = None
+    """Who "I" is in the text."""
 
 
-class AddMemories(Write):
+class Prose(Write):
+    interpret: bool = True
+    """False stores the text and no more: nothing is read from it, and it closes only what the request says."""
+
+
+class AddMemories(Prose):
     memories: list[NewMemory] = Field(
         min_length=1, max_length=MOST_ITEMS, examples=[[{"text": "Deploys wait for Monday.", "topic": "deploys"}]]
     )
@@ -143,12 +150,15 @@ class NewEvent(Request):
     author: Name | None = None
     session: Label | None = None
     occurred_at: Time | None = None
+    """With the speaker's UTC offset, so that "today" means their day."""
+    source_class: SourceClass | None = None
+    """By default it follows from the role. A tool's name goes in `author`."""
     entities: Mentioned | None = None
     tags: Tags | None = None
     metadata: Metadata | None = None
 
 
-class AddEvents(Write):
+class AddEvents(Prose):
     events: list[NewEvent] = Field(
         min_length=1, max_length=MOST_ITEMS, examples=[[{"text": "I moved to Lima.", "author": "Mira"}]]
     )
@@ -210,6 +220,18 @@ class Correct(Write):
     value: Json = None
     text: Text | None = None
     sources: Links | None = None
+
+
+class Review(Write):
+    ids: Ids
+    reason: Annotated[Reason, Field(min_length=1)]
+
+
+class Resolve(Write):
+    ids: Ids
+    """Open conflicts."""
+    keep: Literal["newer", "older", "both"]
+    """`newer` replaces the older. `older` retracts the newer. `both` says that they do not conflict."""
 
 
 def given(model: Any, *fields: str) -> dict[str, Any]:

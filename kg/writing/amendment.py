@@ -12,7 +12,6 @@ from kg.schemas.writes import Amend, KnowledgeKind, given
 from kg.writing.closing import stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
-from kg.writing.recompute import load_versions
 from kg.writing.references import References
 
 _AMENDABLE = ("tags", "kind", "confidence", "importance", "metadata", "pinned")
@@ -52,7 +51,7 @@ def _keep_ended(draft: Draft, claim: Claim, amendment: Claim) -> None:
     if "topic" not in claim.details or fold_name(kind) == fold_name(amendment.details["kind"]):
         return
     why = {"cause": "amendment", "sources": [amendment.id]}
-    versions = load_versions(draft, set(claim.version_ids))
+    versions = draft.versions(claim.version_ids)
     last = max(versions, key=lambda version: version.end, default=None)
     if last is None:
         stop(draft, [claim], claim.valid_from or 0, None, why)

@@ -7,14 +7,13 @@ from kg.stores.base import Row
 from kg.time_rules import FOREVER
 from kg.writing.draft import Draft
 from kg.writing.placement import place
-from kg.writing.recompute import load_versions
 from kg.writing.windows import Windows
 
 
 def restate(draft: Draft, claim: Claim, details: Row, **content: Any) -> Claim:
     """A new claim with the slot and value of an earlier one."""
     if claim.about == "memory":
-        details |= {key: claim.attributes[key] for key in ("kind", "topic") if key in claim.attributes}
+        details |= {key: claim.attributes[key] for key in ("kind", "topic", "restates") if key in claim.attributes}
         content = {"text": claim.text} | content
     else:
         said = {"subject": claim.subject, "predicate": claim.predicate, "object": claim.object, "value": claim.value}
@@ -48,9 +47,9 @@ def stop(draft: Draft, claims: list[Claim], instant: int, label: str | None, why
 
 def _last_end_and_return(draft: Draft, claims: list[Claim]) -> tuple[int, int]:
     """When the claims' last version ends, and when another claim of the same value first starts after that."""
-    versions = load_versions(draft, {each for claim in claims for each in claim.version_ids})
+    versions = draft.versions({each for claim in claims for each in claim.version_ids})
     last_end = max((version.end for version in versions), default=FOREVER)
-    if last_end == FOREVER:
+    if last_end == FOREVER or (claims[0].about == "memory" and "topic" not in claims[0].details):
         return FOREVER, FOREVER
     here = place(draft, claims[0])
     starts = (
@@ -61,16 +60,18 @@ def _last_end_and_return(draft: Draft, claims: list[Claim]) -> tuple[int, int]:
     return last_end, min((start for start in starts if start >= last_end), default=FOREVER)
 
 
-def supersede(draft: Draft, claims: list[Claim], new: Claim) -> None:
+def supersede(draft: Draft, claims: list[Claim], new: Claim, why: Row | None = None) -> None:
     """End the old item where the new claim starts, or void it if the new one starts no later."""
     old, start = first_to_start(claims), new.valid_from or 0
     here, there = place(draft, new), place(draft, old)
     if (here.slot, here.value) == (there.slot, there.value):
         return
-    stop(draft, claims, start, new.details.get("from_label"), {"cause": "supersedes", "sources": [new.id]})
+    stop(
+        draft, claims, start, new.details.get("from_label"), {"cause": "supersedes", "sources": [new.id], **(why or {})}
+    )
     if here.slot == there.slot and start < (old.valid_from or 0):
         # A void of one value leaves its stop on the others in force, so the new value is also put in its place.
-        for version in load_versions(draft, set(old.version_ids)):
+        for version in draft.versions(old.version_ids):
             ends = [end for end in (version.valid_to, new.valid_to) if end is not None]
             if all(version.valid_from < end for end in ends):
                 details = {"cause": "replacement", "sources": [new.id], "confidence": new.details.get("confidence")}

@@ -18,11 +18,15 @@ from kg.schemas import replies
 from kg.schemas.fields import MOST_ITEMS
 from kg.schemas.writes import Write
 from kg.stores.base import Row, Run
+from kg.writing import jobs
 from kg.writing.draft import Draft
 from kg.writing.persist import persist
 from kg.writing.recompute import recompute
 
 _MOST_LISTED = 2 * MOST_ITEMS
+_MOST_NOTICES = 20
+_HOW_TO_RELEASE = "What is held closes nothing until a reviewer releases it: POST /approvals with its id and a reason."
+_LISTS = ("opened", "closed", "conflicts", "entities", "held")
 
 
 def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], None]) -> replies.WriteReply:
@@ -39,17 +43,21 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         if request.if_seq not in (None, head.seq):
             raise Clash(f"the space is at change {head.seq}, not {request.if_seq}", code="space_changed", seq=head.seq)
         now = engine.clock()
-        draft = Draft(run, head, engine.memo(head), _record_time(head, request, now))
+        draft = Draft(run, head, engine.memo(head), _record_time(head, request, now), now)
         draft.memo.declarations.catch_up(run, head.declared_seq)
         fill(draft)
         revision = recompute(draft)
+        if engine.pipeline.model:
+            jobs.judge_later(draft)
+        held = [claim for claim in draft.new_claims if "held" in claim.details]
 
         opened, closed = revision.opened_and_closed()
         lists: dict[str, list[Any]] = {
             "opened": opened,
             "closed": closed,
             "conflicts": draft.opened_conflicts,
-            "retracted": draft.retracted,
+            "retracted": [each for each, status in draft.turned.items() if status != "live"],
+            "held": held,
         }
         truncated = any(len(each) > _MOST_LISTED for each in lists.values())
         lists = {name: each[:_MOST_LISTED] for name, each in lists.items()}
@@ -60,6 +68,9 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
             closed=[present.fact(version, draft.directory) for version in lists["closed"]],
             conflicts=[present.conflict(node, draft.directory) for node in lists["conflicts"]],
             entities=[present.entity(entity, draft.directory, draft.at) for entity in draft.reply_entities],
+            held=[present.claim(claim, draft.directory) for claim in lists["held"]],
+            jobs=list(draft.jobs),
+            notices=[*dict.fromkeys(draft.notices), *([_HOW_TO_RELEASE] if held else [])][-_MOST_NOTICES:],
             truncated=truncated,
         )
         touched = None
@@ -84,6 +95,8 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         memo = engine.memo(head)
         memo.settled_seq = max(memo.settled_seq, reply.change.seq)
         engine.recall.committed(head, reply.change.seq, touched)
+        if reply.jobs:
+            engine.pipeline.wake()
     return reply
 
 
@@ -117,7 +130,7 @@ def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprin
         "operation": operation,
         "key": call.caller.key_id,
         "actor": request.actor,
-        "cause": "import" if any("origin" in claim.details for claim in draft.new_claims) else "caller",
+        "cause": "import" if any("origin" in claim.details for claim in draft.new_claims) else draft.cause,
         "reason": request.reason,
         "salt": salt,
         "reason_digest": chain.digest(salt, request.reason),
@@ -131,10 +144,10 @@ def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprin
 
 def _outcome(reply: replies.WriteReply, retracted: list[str]) -> str:
     """The reply by its ids alone, from which the graph can give it again."""
-    listed = {
-        name: [item.id for item in getattr(reply, name)] for name in ("opened", "closed", "conflicts", "entities")
-    }
-    return to_json(listed | {"ids": reply.ids, "retracted": retracted, "truncated": reply.truncated})
+    listed = {name: [item.id for item in getattr(reply, name)] for name in _LISTS}
+    return to_json(
+        listed | {"retracted": retracted} | reply.model_dump(include={"ids", "jobs", "notices", "truncated"})
+    )
 
 
 def _fingerprint(operation: str, request: Write) -> str:
@@ -153,12 +166,10 @@ def _replay(run: Run, head: Head, request: Write, fingerprint: str) -> replies.W
         message = f"change {change['seq']} was made under this idempotency key, by a different request"
         raise Clash(message, code="idempotency_key_reused", seq=change["seq"])
     outcome, at = orjson.loads(change["outcome"]), change["recorded_at"]
-    names = ("opened", "closed", "conflicts", "entities")
-    wanted = list({each for name in names for each in outcome[name]})
+    wanted = list({each for name in _LISTS for each in outcome[name]})
     found = items.fetch(run, head.name, Directory(run, head.name, at), at, wanted)
     return replies.WriteReply(
         change=replies.ChangeStamp(seq=change["seq"], recorded_at=instants.to_datetime(at)),
-        ids=outcome["ids"],
-        truncated=outcome["truncated"],
-        **cast(dict[str, Any], {name: [found[each] for each in outcome[name]] for name in names}),
+        **{name: outcome[name] for name in ("ids", "jobs", "notices", "truncated")},
+        **cast(dict[str, Any], {name: [found[each] for each in outcome[name]] for name in _LISTS}),
     )

@@ -3,7 +3,7 @@
 from kg import ids, instants
 from kg.engine import Call
 from kg.errors import Clash, Invalid
-from kg.records import Version, to_json
+from kg.records import Claim, Version, to_json
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import Correct, End
 from kg.stores.base import Row
@@ -11,8 +11,8 @@ from kg.writing import naming
 from kg.writing.closing import first_to_start, restate, stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
-from kg.writing.recompute import load_versions
 from kg.writing.references import References
+from kg.writing.review import reject_claims
 from kg.writing.statements import link_mentions
 
 _CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
@@ -48,6 +48,10 @@ def correct(call: Call, request: Correct) -> WriteReply:
     def fill(draft: Draft) -> None:
         references = References(draft, [request.id, *(request.sources or ())])
         references.require([request.id], "id")
+        if (held := draft.claims.get(request.id)) and held.status == "held":
+            call.caller.require("reviewer")
+            _correct_held(draft, held, request)
+            return
         wrong = first_to_start(references.assertions(request.id, "id"))
         version = _standing_version(draft, references, request.id)
         marks = version.marks[-1]
@@ -62,6 +66,7 @@ def correct(call: Call, request: Correct) -> WriteReply:
                 raise Invalid("text", "a memory is corrected with `text` alone")
             details["entities"] = wrong.details.get("entities")
             right = restate(draft, wrong, details, mode="correct", text=request.text, **period)
+            right.details.pop("restates", None)
             link_mentions(draft)
         else:
             if (request.object is None) == (request.value is None):
@@ -90,6 +95,22 @@ def correct(call: Call, request: Correct) -> WriteReply:
     return commit(call, "correct", request, fill)
 
 
+def _correct_held(draft: Draft, held: Claim, request: Correct) -> None:
+    """Reject it, and record in its place what its source should have been read as."""
+    if held.about != "knowledge" or (request.object is None) == (request.value is None):
+        raise Invalid("object", "give `object` for an entity or `value` for a literal")
+    claim_id = draft.ids.next(ids.CLAIM)
+    details = {key: value for key, value in held.details.items() if key not in ("held", "confidence", "premises")}
+    said = {
+        "object": request.object and naming.resolve(draft, request.object, "object", claim_id),
+        "value": None if request.value is None else to_json(request.value),
+    }
+    period = {"mode": held.mode, "valid_from": held.valid_from, "valid_to": held.valid_to}
+    restate(draft, held, details | {"cause": "review"}, claim_id=claim_id, text=request.text, **said, **period)
+    reject_claims(draft, [held])
+    draft.reply_ids, draft.cause = [claim_id], "reviewer"
+
+
 def _standing_version(draft: Draft, references: References, item_id: str) -> Version:
     if version := references.versions.get(item_id):
         if version.recorded_to is not None:
@@ -97,7 +118,7 @@ def _standing_version(draft: Draft, references: References, item_id: str) -> Ver
                 f"the version {item_id} has been replaced; read it again and correct what stands", code="replaced"
             )
         return version
-    versions = load_versions(draft, set(draft.claims[item_id].version_ids))
+    versions = draft.versions(draft.claims[item_id].version_ids)
     if len(versions) != 1:
         listed = "".join(f"; {version.id}" for version in versions[:20])
         raise Invalid("id", f"this claim supports {len(versions)} versions, so give the id of the wrong one{listed}")

@@ -8,29 +8,32 @@ from kg.directory import Directory
 from kg.engine import SpaceMemo
 from kg.errors import Invalid
 from kg.predicates import Meaning
-from kg.records import About, Claim, Entity, Head, present
+from kg.records import About, Claim, ClaimStatus, Entity, Head, Version, present
 from kg.stores.base import Row, Run
 
 T = TypeVar("T")
 
 
 class Draft:
-    def __init__(self, run: Run, head: Head, memo: SpaceMemo, at: int) -> None:
-        self.run, self.head, self.memo, self.at = run, head, memo, at
+    def __init__(self, run: Run, head: Head, memo: SpaceMemo, at: int, now: int) -> None:
+        self.run, self.head, self.memo = run, head, memo
+        # Its record time is not the clock's when an admin gives one.
+        self.at, self.now = at, now
         self.space, self.seq = head.name, head.seq + 1
         self.ids = ids.IdMaker(self.seq)
         self.directory = Directory(run, head.name, at)
         # One object for each claim that was loaded or made.
         self.claims: dict[str, Claim] = {}
         self.new_claims: list[Claim] = []
+        self._versions: dict[str, Version] = {}
         # Earlier claims that now count differently, or in another slot. Their slots are recomputed whole.
         self.stirred: dict[str, Claim] = {}
         # Earlier claims whose derived properties must be stored again.
         self.refiled: dict[str, Claim] = {}
-        self.retracted: list[str] = []
+        # The new status of earlier claims and events.
+        self.turned: dict[str, ClaimStatus] = {}
         self.events: list[Row] = []
         self.retracted_events: list[Row] = []
-        self.event_ids: set[str] = set()  # Those that new claims have as sources.
         self.event_mentions: list[tuple[str, str]] = []
         self.declared: dict[str, Meaning] = {}
         # New entities, each with the claim or event that named it.
@@ -42,6 +45,13 @@ class Draft:
         self.conflict_updates: dict[str, Row] = {}
         self.reply_ids: list[str] = []
         self.reply_entities: list[Entity] = []
+        # The keys under which rejected claims are found again.
+        self.rejections: dict[str, str] = {}
+        self.cause = "caller"
+        self.notices: list[str] = []
+        # The jobs that it makes or changes, by id.
+        self.jobs: dict[str, Row] = {}
+        self.consumed: dict[str, str] = {}  # Earlier events, each with the job that has now read it.
 
     def uid(self, item_id: str) -> str:
         return f"{self.space}/{item_id}"
@@ -69,13 +79,25 @@ class Draft:
         return [self.adopt(row) for row in self.run(query, **parameters)]
 
     def load_by_id(self, claim_ids: Iterable[str]) -> None:
-        if missing := {each for each in claim_ids if each not in self.claims}:
+        if missing := {each for each in claim_ids if each not in self.claims and ids.has_prefix(each, ids.CLAIM)}:
             self.load("writes/load_claims", uids=self.uids(missing))
+
+    def versions(self, version_ids: Iterable[str]) -> list[Version]:
+        """Stored versions with their open edges, in recorded order."""
+        wanted = sorted(set(version_ids))
+        if missing := [each for each in wanted if each not in self._versions]:
+            rows = self.run("writes/load_versions", uids=self.uids(missing))
+            for row in rows:
+                version = self._versions[row["node"]["id"]] = Version.from_row(row["node"])
+                version.links = {(kind, target) for kind, target in row["links"]}
+            self.directory.load(row["node"].get(end) for row in rows for end in ("subject", "object"))
+        return [self._versions[each] for each in wanted if each in self._versions]
 
     def concerning(self, claim_ids: Iterable[str]) -> dict[str, list[Claim]]:
         """The live claims that amend or close each of these, in recorded order."""
         found: dict[str, list[Claim]] = {each: [] for each in claim_ids}
-        stored = self.load("writes/load_claims_concerning", uids=self.uids(found)) if found else []
+        older = [each for each in found if ids.change_of(each) < self.seq]
+        stored = self.load("writes/load_claims_concerning", uids=self.uids(older)) if older else []
         for claim in sorted([*stored, *self.new_claims], key=lambda claim: claim.id):
             if claim.live and claim.target in found:
                 found[claim.target].append(claim)
@@ -85,6 +107,16 @@ class Draft:
         for claim in claims:
             if claim.about in ("knowledge", "memory") and not self.is_new(claim):
                 self.stirred[claim.id] = claim
+
+    def turn(self, claim: Claim, status: ClaimStatus) -> None:
+        """A claim of this very change that is to count no longer is never stored."""
+        if self.is_new(claim):
+            self.new_claims.remove(claim)
+        else:
+            self.turned[claim.id] = status
+        claim.turns.append({"at": self.at, "seq": self.seq, "status": status})
+        self.stir([claim])
+        self.refile(claim)
 
     def refile(self, claim: Claim) -> None:
         if not self.is_new(claim):

@@ -11,7 +11,7 @@ from kg.writing import entity_states, naming
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
 from kg.writing.references import References, valid_period
-from kg.writing.retraction import withdraw
+from kg.writing.withdrawal import withdraw
 
 
 def add_entities(call: Call, request: AddEntities) -> WriteReply:

@@ -5,17 +5,32 @@ import orjson
 from kg import ids, instants
 from kg.engine import Call
 from kg.errors import Clash, Invalid
+from kg.prose.statements import statements_in
 from kg.records import present, sealed, to_json
+from kg.schemas.ingestion import Ingestion, ingestion_of
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import AddEvents, NewEvent, given
 from kg.stores.base import Row
-from kg.writing import naming
+from kg.writing import jobs, naming
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
+from kg.writing.extraction import extract
+from kg.writing.sources import Proposal, Source
+
+_SOURCE_CLASSES = {
+    **dict.fromkeys(("assistant", "agent", "ai", "model", "system", "developer"), "agent"),
+    **dict.fromkeys(("tool", "function", "tool_result", "tool_output", "tool_response", "observation"), "tool"),
+    **dict.fromkeys(("web", "browser", "search"), "web"),
+}
 
 
 def add_events(call: Call, request: AddEvents) -> WriteReply:
-    """Store messages, tool calls or document chunks exactly as they are, to serve as sources."""
+    """Store messages, tool calls or document chunks exactly as they are, to serve as sources.
+
+    Plain statements in them become claims at once. With a language model, a job reads the rest.
+    """
+    # Before the lock is taken, since reading a long text takes a while.
+    readings = [statements_in(item.text) if request.interpret else [] for item in request.events]
 
     def fill(draft: Draft) -> None:
         naming.look_up(draft, (ref for item in request.events for ref in item.entities or ()))
@@ -23,9 +38,12 @@ def add_events(call: Call, request: AddEvents) -> WriteReply:
         rows = draft.run("reads/items", uids=draft.uids(own_ids)) if own_ids else []
         taken = {row["node"]["id"]: row["node"] for row in rows}
         new: list[tuple[Row, Row]] = []
+        read: list[tuple[Source, list[Proposal]]] = []
+        settings, waiting = ingestion_of(draft.head.ingestion), iter(readings)
 
         def take(item: NewEvent) -> None:
-            content, details = _content(draft, item)
+            statements = next(waiting)
+            content, details = _content(draft, item, settings)
             draft.reply_ids.append(content["id"])
             if earlier := taken.get(content["id"]):
                 _require_same(item, content, earlier)
@@ -36,8 +54,14 @@ def add_events(call: Call, request: AddEvents) -> WriteReply:
                 for position, ref in enumerate(item.entities or ())
             ]
             new.append((content, details))
+            if request.interpret and not settings.leaves_out(item.role, item.text):
+                source = Source.of_event(content, details)
+                read.append((source, [source.propose(each) for each in statements]))
 
         take_each("events", request.events, take)
+        extract(draft, read)
+        if call.engine.pipeline.model:
+            jobs.gather(draft, [source for source, _ in read])
         spotted = naming.mentioned_in(draft, [content["text"] for content, _ in new])
         for (content, details), found in zip(new, spotted, strict=True):
             details["mentions"] = list(dict.fromkeys(details["mentions"] + found))
@@ -48,12 +72,15 @@ def add_events(call: Call, request: AddEvents) -> WriteReply:
     return commit(call, "add_events", request, fill)
 
 
-def _content(draft: Draft, item: NewEvent) -> tuple[Row, Row]:
+def _content(draft: Draft, item: NewEvent, settings: Ingestion) -> tuple[Row, Row]:
     if item.id and item.id[0] != ids.EVENT and ids.could_be_ours(item.id, item.id[0]):
         raise Invalid("id", "has the shape of the ids that the service gives to other things; choose another")
     zone = draft.head.time_zone
     occurred = instants.parse(item.occurred_at, zone, "occurred_at") if item.occurred_at is not None else None
     details = given(item, "tags", "metadata")
+    details["source_class"] = item.source_class or _SOURCE_CLASSES.get((item.role or "").lower(), "user")
+    if not settings.trusts(details["source_class"], item.author):
+        details["untrusted"] = True
     content = given(item, "text", "role", "author", "session") | {
         "id": item.id or draft.ids.next(ids.EVENT),
         "occurred_at": occurred.instant if occurred else draft.at,

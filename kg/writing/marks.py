@@ -29,6 +29,9 @@ def marks_from(support: list[Claim], closers: list[Claim], start: int, end: int)
         for origin, conflict_id in claim.forks.items():
             if conflict_id and origin != claim.id:
                 marks.setdefault("conflicts", {})[origin] = conflict_id
+        for judgement, conflict_id in claim.doubts.items():
+            if conflict_id:
+                marks.setdefault("conflicts", {})[judgement] = conflict_id
     if confidence != DEFAULT_CONFIDENCE:
         marks["confidence"] = confidence
     for claim in closers:

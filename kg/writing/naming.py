@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from kg import ids
 from kg.errors import Invalid
+from kg.mentions import longest
 from kg.names import fold_name
 from kg.records import Entity
 from kg.schemas.writes import EntityName
@@ -81,12 +82,5 @@ def mentioned_in(draft: Draft, texts: list[str]) -> list[list[str]]:
     names = {name for spots in spotted for *_, name in spots}
     draft.directory.look_up(names)
     bearers = {name: draft.directory.named(name) for name in names}
-    mentioned = []
-    for spots in spotted:
-        found, reach = [], 0
-        for _, stop, name in sorted(spots, key=lambda spot: (spot[0], -spot[1])):
-            if stop > reach and bearers[name]:
-                reach = stop
-                found += [bearers[name][0].id] if len(bearers[name]) == 1 else []
-        mentioned.append(found)
-    return mentioned
+    found = (longest(spots, lambda name: bool(bearers[name])) for spots in spotted)
+    return [[bearers[name][0].id for name in names if len(bearers[name]) == 1] for names in found]

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from kg import chain, ids, instants, slots
 from kg.directory import lookup_key
 from kg.reading.present import sentence
-from kg.records import Entity, Version, present, sealed, to_json
+from kg.records import Claim, Entity, Version, present, sealed, to_json
 from kg.stores.base import Row
 from kg.writing.draft import Draft
 from kg.writing.revision import Revision
@@ -26,12 +26,12 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
         ],
         "entities": [_new_entity(draft, draft.directory[each], named_by) for each, named_by in draft.born.items()],
         "events": draft.events,
-        "claims": [sealed(space, claim.content()) | present(claim.derived()) for claim in draft.new_claims],
+        "claims": [_new_claim(draft, claim) for claim in draft.new_claims],
     }
     recorded = [(node["id"], node["digest"]) for nodes in ledger.values() for node in nodes]
     change_uid = slots.of_change(space, draft.seq)
     change = present(change | {"space": space, "uid": change_uid})
-    change["hash"] = chain.change_hash(change, recorded, draft.retracted)
+    change["hash"] = chain.change_hash(change, recorded, draft.turned.items())
     head = {"seq": draft.seq, "recorded_at": draft.at, "hash": change["hash"]}
     if draft.declared:
         head["declared_seq"] = draft.seq
@@ -41,10 +41,13 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
     draft.run("writes/create_change", space=space, change=change, head=head)
     for name, nodes in ledger.items():
         _run_rows(draft, f"writes/create_{name}", nodes, change=change_uid)
-    if draft.retracted:
-        draft.run("writes/retract", uids=draft.uids(draft.retracted), change=change_uid, recorded_at=draft.at)
-    refiled = {claim.id: claim.derived() | ({} if claim.live else {"page": None}) for claim in draft.refiled.values()}
-    _update(draft, "claims", refiled)
+    for query, live in (("writes/retract", False), ("writes/approve", True)):
+        if turned := [each for each, status in draft.turned.items() if (status == "live") == live]:
+            draft.run(query, uids=draft.uids(turned), change=change_uid, recorded_at=draft.at)
+    refiled = {claim.id: claim.derived() for claim in draft.refiled.values()}
+    _update(
+        draft, "claims", refiled | {each: refiled[each] | {"rejection": key} for each, key in draft.rejections.items()}
+    )
     _run_rows(
         draft, "writes/set_cuts", [{"uid": slot, "cuts": cuts} for slot, cuts in revision.cuts.items()], space=space
     )
@@ -56,6 +59,13 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
     conflicts = [node | {"space": space, "uid": draft.uid(node["id"])} for node in draft.opened_conflicts]
     _run_rows(draft, "writes/create_conflicts", conflicts)
     _update(draft, "conflicts", draft.conflict_updates)
+    _run_rows(draft, "jobs/put", list(draft.jobs.values()))
+    _update(draft, "events", {event_id: {"consumed_by": job_id} for event_id, job_id in draft.consumed.items()})
+
+
+def _new_claim(draft: Draft, claim: Claim) -> Row:
+    node = sealed(draft.space, claim.content()) | present(claim.derived())
+    return node | {"held_key": node["uid"]} if "held" in claim.details else node
 
 
 def _run_rows(draft: Draft, query: str, rows: list[Row], **parameters: object) -> None:
@@ -80,8 +90,8 @@ def _link_ledger(draft: Draft) -> None:
     sources = [(claim.id, source) for claim in draft.new_claims for source in claim.details.get("sources", ())]
     of_entities = [claim for claim in draft.new_claims if claim.about in ("entity", "merge")]
     pairs = {
-        "from_events": [pair for pair in sources if pair[1] in draft.event_ids],
-        "from_claims": [pair for pair in sources if pair[1] not in draft.event_ids],
+        "from_events": [pair for pair in sources if not ids.could_be_ours(pair[1], ids.CLAIM)],
+        "from_claims": [pair for pair in sources if ids.could_be_ours(pair[1], ids.CLAIM)],
         "concerns": [(claim.id, claim.target) for claim in draft.new_claims if claim.target],
         "describes": [(each, claim.id) for claim in of_entities for each in (claim.subject, claim.object) if each],
         "mentions": draft.event_mentions,

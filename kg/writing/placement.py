@@ -48,7 +48,8 @@ def _place_memory(draft: Draft, claim: Claim) -> Placement:
     attributes = claim.attributes
     if "topic" in attributes:
         kind = ids.short_hash(fold_name(attributes.get("kind", DEFAULT_KINDS["memory"])))
-        group, fresh = f"{slots.of_topic(draft.space, attributes['topic'])}/{kind}", False
-    else:
-        group, fresh = f"{draft.space}/m/-/{claim.target or claim.id}", claim.target is None and draft.is_new(claim)
-    return Placement(group, f"{group}/{slots.ONE}", claim.text and ids.short_hash(claim.text), fresh)
+        group = f"{slots.of_topic(draft.space, attributes['topic'])}/{kind}"
+        return Placement(group, f"{group}/{slots.ONE}", claim.text and ids.short_hash(claim.text), False)
+    first = attributes.get("restates") or claim.target or claim.id
+    group = f"{draft.space}/m/-/{first}"
+    return Placement(group, f"{group}/{slots.ONE}", slots.ONE, ids.change_of(first) == draft.seq)

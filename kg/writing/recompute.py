@@ -5,9 +5,12 @@ from collections import defaultdict
 from kg import ids
 from kg.records import Claim, Version
 from kg.time_rules import FOREVER, Stretch
+from kg.writing.conclusions import follow_premises, note_premises
+from kg.writing.doubts import review_doubts
 from kg.writing.draft import Draft
 from kg.writing.marks import marks_from
 from kg.writing.opposites import close_opposites
+from kg.writing.outlook import Outlook
 from kg.writing.overlaps import mark_overlaps
 from kg.writing.placement import Placement
 from kg.writing.revision import Disjoint, Revision
@@ -19,12 +22,18 @@ _DISPUTE = "dispute:"
 
 
 def recompute(draft: Draft) -> Revision:
-    review_successors(draft)
     windows = Windows(draft)
     close_opposites(draft, windows)
-    touched = windows.compute()
+    outlook = Outlook(draft, windows.compute())
+    note_premises(draft, outlook)
+    while follow_premises(draft, outlook):
+        outlook = Outlook(draft, windows.compute())
+    stirred = len(draft.stirred)
+    review_successors(draft)
+    review_doubts(draft, outlook)
+    touched = outlook.windows if len(draft.stirred) == stirred else windows.compute()
     standing = _standing_versions(draft, touched)
-    revision = Revision(cuts=windows.new_cuts)
+    revision = Revision(cuts=windows.file())
     comparison = _Comparison(draft, windows, standing, revision)
     for window in touched:
         comparison.add(window)
@@ -39,15 +48,6 @@ def recompute(draft: Draft) -> Revision:
     return revision
 
 
-def load_versions(draft: Draft, version_ids: set[str]) -> list[Version]:
-    versions = []
-    for row in draft.run("writes/load_versions", uids=draft.uids(version_ids)) if version_ids else ():
-        versions.append(Version.from_row(row["node"]))
-        versions[-1].links = {(kind, target) for kind, target in row["links"]}
-    draft.directory.load(each for version in versions for each in (version.subject, version.object))
-    return sorted(versions, key=lambda version: version.id)
-
-
 def _standing_versions(draft: Draft, touched: list[Window]) -> dict[Version, str]:
     """The stored versions within the windows, each with its slot."""
     slot_of = {
@@ -57,7 +57,7 @@ def _standing_versions(draft: Draft, touched: list[Window]) -> dict[Version, str
         if claim.version_ids and claim.statement(None).start < window.until
         for version_id in claim.version_ids
     }
-    return {version: slot_of[version.id] for version in load_versions(draft, set(slot_of))}
+    return {version: slot_of[version.id] for version in draft.versions(slot_of)}
 
 
 class _Comparison:
@@ -121,7 +121,10 @@ class _Comparison:
         draft, meaning, first = self._draft, placement.meaning, support[0]
         fact = f"{placement.group}/{placement.value}"
         rivalry = placement.group if meaning and meaning.cardinality is None else None
-        if version := self._unmatched.pop((fact, stretch.start, stretch.end), None):
+        version = self._unmatched.get((fact, stretch.start, stretch.end))
+        # A memory has the words of its first supporter, and those that restate it may have others.
+        if version and (meaning or version.text == first.text):
+            del self._unmatched[fact, stretch.start, stretch.end]
             if version.rivalry != rivalry:
                 version.rivalry = rivalry
                 self._revision.remarked.add(version)
@@ -164,5 +167,6 @@ class _Comparison:
                 if (moved := by_claim.get(claim.id)) and slot_of[moved[0]] != slot_of[version]:
                     olds.update(old for old in moved if old.valid_from < version.end and version.valid_from < old.end)
                 if self._draft.is_new(claim):
-                    olds.update(old for each in claim.details.get("supersedes", ()) for old in by_claim.get(each, ()))
+                    earlier = (*claim.details.get("supersedes", ()), *claim.details.get("replaces", ()))
+                    olds.update(old for each in earlier for old in by_claim.get(each, ()))
             self._revision.linked += [(version, "SUPERSEDES", old.id) for old in olds if old.type == version.type]

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from kg import ids, instants
 from kg.errors import Clash, Invalid, NotFound
-from kg.records import Claim, Version
+from kg.records import Claim
 from kg.schemas.writes import Dated
 from kg.stores.base import Row
 from kg.writing.draft import Draft
-from kg.writing.recompute import load_versions
+
+_NOT_LIVE = {"held": "waits for review", "retracted": "has been retracted", "rejected": "has been rejected"}
 
 
 class References:
@@ -17,11 +18,11 @@ class References:
         wanted = set(item_ids)
         self.versions = {
             version.id: version
-            for version in load_versions(
-                draft, {each for each in wanted if each[:2] in (f"{ids.KNOWLEDGE}_", f"{ids.MEMORY}_")}
+            for version in draft.versions(
+                {each for each in wanted if each[:2] in (f"{ids.KNOWLEDGE}_", f"{ids.MEMORY}_")}
             )
         }
-        supporters = (claim_id for version in self.versions.values() for claim_id in _supporters(version))
+        supporters = (claim_id for version in self.versions.values() for claim_id in version.supporters)
         draft.load_by_id([*supporters, *(each for each in wanted if ids.has_prefix(each, ids.CLAIM))])
         rest = wanted - self.versions.keys() - draft.claims.keys()
         rows = draft.run("writes/load_events", uids=draft.uids(rest)) if rest else []
@@ -29,7 +30,7 @@ class References:
 
     def claims(self, item_id: str) -> list[Claim]:
         if item_id in self.versions:
-            return [self._draft.claims[each] for each in _supporters(self.versions[item_id])]
+            return [self._draft.claims[each] for each in self.versions[item_id].supporters]
         return [self._draft.claims[item_id]] if item_id in self._draft.claims else []
 
     def require(self, item_ids: Iterable[str], field: str) -> None:
@@ -47,7 +48,7 @@ class References:
             raise Invalid(field, f"{item_id!r} is not the id of a memory or of knowledge in this space")
         live = [claim for claim in claims if claim.live]
         if not live:
-            raise Invalid(field, f"{item_id} has been retracted")
+            raise Invalid(field, f"{item_id} {_NOT_LIVE[claims[0].status]}")
         if not any(claim.version_ids for claim in live):
             for concerning in self._draft.concerning(claim.id for claim in live).values():
                 for right in (
@@ -59,6 +60,9 @@ class References:
             live += [claim for claim in dependents if claim.details.get("cause") == "replacement"]
         return live
 
+    def authors(self, item_ids: list[str] | None) -> set[str]:
+        return {author for each in item_ids or () if (author := self.events.get(each, {}).get("author"))}
+
     def sources(self, item_ids: list[str] | None) -> Row:
         """The details of a claim with these sources: their ids, and when the first event behind them occurred."""
         if not item_ids:
@@ -68,19 +72,12 @@ class References:
             live = {claim.id: claim.details.get("source_time") for claim in self.claims(item_id) if claim.live}
             if (event := self.events.get(item_id)) and event.get("recorded_to") is None:
                 live = {item_id: event["occurred_at"]}
-                self._draft.event_ids.add(item_id)
             if not live:
-                known = event or self.claims(item_id)
-                raise Invalid(
-                    "sources", f"{item_id!r} " + ("has been retracted" if known else "is not an id in this space")
-                )
+                status = "retracted" if event else next((claim.status for claim in self.claims(item_id)), "")
+                raise Invalid("sources", f"{item_id!r} {_NOT_LIVE.get(status, 'is not an id in this space')}")
             found |= live
         times = [time for time in found.values() if time is not None]
         return {"sources": list(found), "source_time": min(times)} if times else {"sources": list(found)}
-
-
-def _supporters(version: Version) -> list[str]:
-    return sorted(claim_id for kind, claim_id in version.links if kind == "SUPPORTED_BY")
 
 
 def valid_period(draft: Draft, item: Dated, details: Row, default_start: int | None) -> tuple[int | None, int | None]:

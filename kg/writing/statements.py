@@ -3,6 +3,7 @@
 from kg import ids
 from kg.engine import Call
 from kg.errors import Invalid
+from kg.prose.statements import Statement, statements_in
 from kg.records import Claim, to_json
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import AddKnowledge, AddMemories, Declare, NewKnowledge, NewMemory, given
@@ -10,9 +11,12 @@ from kg.stores.base import Row
 from kg.writing import naming
 from kg.writing.closing import first_to_start, supersede
 from kg.writing.commit import commit
+from kg.writing.contradictions import detect
 from kg.writing.draft import Draft, take_each
+from kg.writing.extraction import extract
 from kg.writing.predicates import declare, use_predicate
 from kg.writing.references import References, valid_period
+from kg.writing.sources import Proposal, Source
 
 _ATTRIBUTES = ("kind", "tags", "confidence", "importance", "metadata", "pinned", "source_class")
 
@@ -71,19 +75,32 @@ def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) ->
 
 
 def add_memories(call: Call, request: AddMemories) -> WriteReply:
-    """Record pieces of prose, all or none."""
+    """Record pieces of prose, all or none. One that plainly contradicts a current memory closes it."""
+    readings = [statements_in(item.text) if item.text and request.interpret else [] for item in request.memories]
 
     def fill(draft: Draft) -> None:
         memories = request.memories
         naming.look_up(draft, (ref for item in memories for ref in item.entities or ()))
         references = References(draft, (each for item in memories for each in _linked(item)))
-        take_each("memories", memories, lambda item: _take_memory(draft, references, item))
+        take_each("memories", memories, lambda item: take_memory(draft, references, item))
+        if request.interpret:
+            claims = [draft.claims[each] for each in draft.reply_ids]
+            detect(draft, claims)
+            # One that a later memory of this request has replaced never held.
+            voided = {claim.target for claim in draft.new_claims if claim.mode == "void"}
+            read = zip(claims, readings, strict=True)
+            extract(draft, (_read(draft, claim, said) for claim, said in read if said and claim.id not in voided))
         link_mentions(draft)
 
     return commit(call, "add_memories", request, fill)
 
 
-def _take_memory(draft: Draft, references: References, item: NewMemory) -> None:
+def _read(draft: Draft, claim: Claim, said: list[Statement]) -> tuple[Source, list[Proposal]]:
+    source = Source.of_memory(claim, draft.head)
+    return source, [source.propose(each) for each in said] if claim.mode == "observe" else []
+
+
+def take_memory(draft: Draft, references: References, item: NewMemory) -> None:
     if item.text is None and item.mode in ("observe", "correct"):
         raise Invalid("text", "is required")
     if item.topic is None and item.mode != "observe":
@@ -91,7 +108,9 @@ def _take_memory(draft: Draft, references: References, item: NewMemory) -> None:
             "topic", f"is required in mode {item.mode}; to close a memory by id, use POST /endings or /corrections"
         )
     details, start, end, superseded = _shared(draft, references, item)
-    details |= given(item, "topic")
+    details |= given(item, "topic", "author")
+    if not item.author and len(authors := references.authors(item.sources)) == 1:
+        details["author"] = authors.pop()
     claim_id = draft.ids.next(ids.CLAIM)
     if item.entities:
         details["entities"] = [

@@ -4,10 +4,12 @@ from kg import ids
 from kg.records import Claim
 from kg.writing.draft import Draft
 
+_CLOSING = ("knowledge", "memory")
+
 
 def review_successors(draft: Draft) -> None:
-    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.retracted if each in draft.claims)]
-    targets = {claim.target for claim in moved if claim.target and claim.about != "amendment"}
+    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.turned if each in draft.claims)]
+    targets = {claim.target for claim in moved if claim.target and claim.about in _CLOSING}
     draft.load_by_id(targets)
     origins = targets | {
         origin for claim in (*moved, *map(draft.claims.__getitem__, targets)) for origin in claim.forks
@@ -34,7 +36,7 @@ def _heads(draft: Draft, origin: Claim, successors: set[str]) -> frozenset[str]:
             if origin.id not in claim.forks:
                 claim.forks[origin.id] = ""
                 draft.refile(claim)
-            if claim.live and all(each.about == "amendment" for each in concerning):
+            if claim.live and not any(each.about in _CLOSING for each in concerning):
                 heads.add(claim_id)
             following |= _successors(concerning)
         frontier = following - seen

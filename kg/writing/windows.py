@@ -33,7 +33,8 @@ class Windows:
         self._placements: dict[str, Placement] = {}
         self._pages: dict[str, list[Claim]] = {}
         self._cuts: dict[str, list[int]] = {}
-        self.new_cuts: dict[str, list[int]] = {}
+        self._new_cuts: dict[str, list[int]] = {}
+        self._new_pages: dict[Claim, str] = {}
 
     def placement(self, claim: Claim) -> Placement:
         if claim.id not in self._placements:
@@ -54,7 +55,18 @@ class Windows:
         self._load(windows)
         return [claim for window in windows for claim in window.stored]
 
+    def stored_around(self, claims: Iterable[Claim]) -> list[Claim]:
+        """The stored claims that bear on the periods of some that are not in the draft."""
+        windows: dict[str, Window] = {}
+        for claim in claims:
+            slot = self.placement(claim).slot
+            windows.setdefault(slot, Window(slot)).arriving.append(claim)
+        self._load(list(windows.values()))
+        return [claim for window in windows.values() for claim in window.stored]
+
     def compute(self) -> list[Window]:
+        """Changes no claim, so it can be called again once the draft has more."""
+        self._new_cuts, self._new_pages = {}, {}
         windows = self._touched()
         self._load(windows)
         if unsure := [window for window in windows if not self._apply_rules(window)]:
@@ -65,6 +77,13 @@ class Windows:
             for window in unsure:
                 self._apply_rules(window)
         return windows
+
+    def file(self) -> dict[str, list[int]]:
+        """Put the claims in the pages of the last computation. Gives the slots whose cuts changed."""
+        for claim, page in self._new_pages.items():
+            claim.page = page
+            self._draft.refile(claim)
+        return self._new_cuts
 
     def _touched(self) -> list[Window]:
         draft = self._draft
@@ -161,8 +180,7 @@ class Windows:
 
     def _file(self, window: Window, paged: list[tuple[Claim, int]], cuts: list[int]) -> None:
         if cuts != window.cuts:
-            self.new_cuts[window.slot] = cuts
+            self._new_cuts[window.slot] = cuts
         for claim, page in paged:
             if (key := slots.page_key(window.slot, cuts, page)) != claim.page:
-                claim.page = key
-                self._draft.refile(claim)
+                self._new_pages[claim] = key

@@ -1,20 +1,20 @@
-"""The period that a question speaks of, in English. A number is a year only where the words around it say so."""
+"""The period that English words speak of. A number is a year only where the words around it say so."""
 
 import calendar
 import re
 from collections.abc import Callable
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from kg import instants
 
 Days = tuple[date, date]
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+MONTHS = "january february march april may june july august september october november december".split()
+WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>1\d{3}|2[01]\d\d)\b"
 _COUNT = rf"(?P<count>\d{{1,3}}|an?|a couple of|a few|{'|'.join(_COUNTS)})"
@@ -53,9 +53,7 @@ def _count(text: str) -> int:
 
 def _calendar(found: dict[str, str], today: date) -> Days:
     month = (
-        int(found["month"])
-        if found["month"].isdigit()
-        else [name[:3] for name in _MONTHS].index(found["month"][:3]) + 1
+        int(found["month"]) if found["month"].isdigit() else [name[:3] for name in MONTHS].index(found["month"][:3]) + 1
     )
     which, day = found.get("which"), int(found.get("day") or 0)
     year = int(found.get("year") or today.year - ((month, day) > (today.month, today.day)))
@@ -88,7 +86,7 @@ def _season(found: dict[str, str], today: date) -> Days:
 
 def _weekday(found: dict[str, str], today: date) -> Days:
     weekend = found["weekday"] == "weekend"
-    wanted = 6 if weekend else _WEEKDAYS.index(found["weekday"])
+    wanted = 6 if weekend else WEEKDAYS.index(found["weekday"])
     return _days(today - timedelta((today.weekday() - wanted - 1) % 7 + 1 + weekend), 1 + weekend)
 
 
@@ -113,7 +111,7 @@ _FORMS: tuple[tuple[str, Callable[[dict[str, str], date], Days]], ...] = (
     (rf"{_COUNT} {_UNIT}s? ago", _ago),
     (rf"(?:past|last) {_COUNT} {_UNIT}s?", _recent),
     (rf"(?:past|the last) {_UNIT}(?! of)", _recent),
-    (rf"(?:last|past) (?P<weekday>weekend|{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"(?:last|past) (?P<weekday>weekend|{'|'.join(WEEKDAYS)})", _weekday),
     (
         rf"(?P<which>last|this|next) {_UNIT}(?! of)",
         lambda found, today: _unit(today, found["unit"], _BACK[found["which"]]),
@@ -146,4 +144,46 @@ def period_in(query: str, reference: int, zone: str) -> Period | None:
         }
         start, end = (min(max(each, instants.EARLIEST), instants.LATEST) for each in bounds.get(side, (start, end)))
         return Period(found[0] if found[0].startswith(side) else f"{side} {found[0]}", start, end)
+    return None
+
+
+_AHEAD = re.compile(rf"\bin {_COUNT} {_UNIT}s?\b")
+_WEEKDAY = re.compile(rf"\b(?P<which>last |next |this )?(?P<weekday>{'|'.join(WEEKDAYS)})\b")
+
+
+def start_in(words: str, said_at: int, offset_minutes: int, ahead: bool) -> instants.Moment | None:
+    """When something that was said to happen "yesterday" or "on 1 September" starts, where the speaker is.
+
+    A date with no year lies before the saying, or with `ahead` after it.
+    """
+    zone = timezone(timedelta(minutes=offset_minutes))
+    try:
+        days = _days_in(" ".join(words.lower().split()), instants.to_datetime(said_at).astimezone(zone).date(), ahead)
+        if days is None:
+            return None
+        start = instants.from_datetime(datetime(*days[0].timetuple()[:3], tzinfo=zone))
+    except (ValueError, OverflowError):
+        return None
+    length = (days[1] - days[0]).days
+    label = days[0].isoformat()[: 4 if length > 364 else 7 if length > 27 else 10]
+    return instants.Moment(start, label, offset_minutes) if start >= instants.EARLIEST else None
+
+
+def _days_in(text: str, today: date, ahead: bool) -> Days | None:
+    if found := _AHEAD.search(text):
+        count, unit = _count(found["count"]), found["unit"]
+        return _days(today + timedelta(7 * count)) if unit == "week" else _unit(today, unit, -count)
+    if found := re.search(rf"\b{_COUNT} {_UNIT}s? ago", text):
+        count, unit = _count(found["count"]), found["unit"]
+        return _days(today - timedelta(7 * count)) if unit == "week" else _unit(today, unit, count)
+    for pattern, read in _PATTERNS:
+        if found := pattern.search(f"on {text}") or pattern.search(f"in {text}"):
+            days, parts = read(found.groupdict(), today), found.groupdict()
+            if ahead and read is _calendar and not (parts.get("year") or parts.get("which")) and days[1] <= today:
+                return _calendar(parts | {"year": str(days[0].year + 1)}, today)
+            return days
+    if found := _WEEKDAY.search(text):
+        wanted, forward = WEEKDAYS.index(found["weekday"]), ahead or found["which"] == "next "
+        step = (wanted - today.weekday() - 1) % 7 + 1 if forward else -((today.weekday() - wanted) % 7)
+        return _days(today + timedelta(step))
     return None

@@ -18,7 +18,7 @@ _CHUNK_BYTES = 900
 STOP_WORDS = frozenset(
     """_ a about an and any are as at be been but by can could d did do does for from had has have he her hers him his
     how i in is it its ll m me my of on or our re s she so some t that the their them they this to ve was we were what
-    when where which who whom why will with would you your""".split()  # noqa: SIM905
+    when where which who whom why will with would you your""".split()
 )
 # A question has the plain form of a verb where its answer has the past, and a stemmer joins only the regular ones.
 _PLAIN_FORMS = dict(
@@ -29,7 +29,7 @@ _PLAIN_FORMS = dict(
     given:give gone:go got:get grew:grow grown:grow heard:hear held:hold kept:keep knew:know known:know led:lead
     left:leave lost:lose made:make met:meet paid:pay people:person ran:run rode:ride said:say sang:sing saw:see seen:see
     sent:send slept:sleep sold:sell spent:spend spoke:speak spoken:speak swam:swim taken:take taught:teach
-    thought:think told:tell took:take went:go won:win wore:wear written:write wrote:write""".split()  # noqa: SIM905
+    thought:think told:tell took:take went:go won:win wore:wear written:write wrote:write""".split()
 )
 
 

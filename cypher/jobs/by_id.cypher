@@ -1,0 +1,3 @@
+UNWIND $uids AS uid
+MATCH (n:Job {uid: uid})
+RETURN properties(n) AS node

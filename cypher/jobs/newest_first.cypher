@@ -1,0 +1,4 @@
+MATCH (n:Job)
+WHERE n.uid > $after AND n.uid < $before AND ($state IS NULL OR n.state = $state)
+RETURN properties(n) AS node
+ORDER BY n.uid DESC LIMIT $limit

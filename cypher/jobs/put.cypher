@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MERGE (n:Job {uid: row.uid})
+SET n += row

@@ -1,0 +1,3 @@
+UNWIND $rejections AS rejection
+MATCH (c:Claim {rejection: rejection})
+RETURN @claim

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (n:Event {uid: row.uid})
+SET n += row.changes

@@ -1,0 +1,120 @@
+"""The threads that take due jobs from the graph. Any number of processes may run them on one store."""
+
+import logging
+import threading
+from contextlib import suppress
+
+from kg import ids
+from kg.engine import Engine
+from kg.errors import Invalid, KgError, NotFound
+from kg.pipeline import extracting, judging
+from kg.pipeline.model import LanguageModel, ModelFailure
+from kg.pipeline.task import LeaseLost, OverBudget, Task
+from kg.settings import Settings
+
+POLL_SECONDS = 1.0
+_RUN = {"extract": extracting.run, "judge": judging.run}
+_LOOKED_AT = 20
+_LAST_WORDS_SECONDS = 2.0
+_log = logging.getLogger(__name__)
+
+
+def _model(settings: Settings) -> LanguageModel | None:
+    if bool(settings.llm_url) != bool(settings.llm_model):
+        raise Invalid("KG_LLM_URL", "give both this and KG_LLM_MODEL, or neither")
+    if not (settings.llm_url and settings.llm_model):
+        return None
+    return LanguageModel(settings.llm_url, settings.llm_model, settings.llm_key, float(settings.llm_timeout))
+
+
+class Pipeline:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine, self.model = engine, _model(settings)
+        self._lease_seconds = float(settings.lease_seconds)
+        self._tasks: set[Task] = set()
+        self._closing = threading.Event()
+        # Rung when there may be work, and when a job has ended.
+        self.bell = threading.Condition()
+        self._rings = 0
+        self._workers = [
+            threading.Thread(target=self._work, name="jobs", daemon=True) for _ in range(int(settings.workers))
+        ]
+        self._keeper = threading.Thread(target=self._keep_leases, name="leases", daemon=True)
+
+    @property
+    def closing(self) -> bool:
+        return self._closing.is_set()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._tasks)
+
+    def start(self) -> None:
+        for thread in (*self._workers, self._keeper):
+            thread.start()
+
+    def wake(self) -> None:
+        with self.bell:
+            self._rings += 1
+            self.bell.notify_all()
+
+    def close(self) -> None:
+        """A call to the model is not waited for. Its job goes back to the queue."""
+        self._closing.set()
+        self.wake()
+        self._keeper.join()
+        for task in list(self._tasks):
+            with suppress(LeaseLost, KgError):
+                task.put_back(until_tomorrow=False)
+        for worker in self._workers:
+            worker.join(_LAST_WORDS_SECONDS if self._tasks else None)
+
+    def _work(self) -> None:
+        while not self.closing:
+            rings = self._rings
+            try:
+                if self._run_one():
+                    continue
+            except Exception as error:
+                if not self.closing:
+                    _log.warning("jobs cannot be run now (%s)", type(error).__name__)
+            with self.bell:
+                # With no model, a job comes only from a request, and that rings.
+                self.bell.wait_for(lambda: self._rings != rings, POLL_SECONDS if self.model else self._lease_seconds)  # noqa: B023
+
+    def _run_one(self) -> bool:
+        engine = self._engine
+        before = ids.sortable_time(engine.clock() + 1)
+        for row in engine.store.read("jobs/due", after="", before=before, has_model=bool(self.model), limit=_LOOKED_AT):
+            with suppress(NotFound):
+                if task := Task.take(engine, row["space"], row["id"], self.model, int(self._lease_seconds * 1e6)):
+                    self._tasks.add(task)
+                    try:
+                        self._attempt(task)
+                    finally:
+                        self._tasks.discard(task)
+                        self.wake()
+                    return True
+        return False
+
+    def _attempt(self, task: Task) -> None:
+        with suppress(LeaseLost):
+            try:
+                _RUN[task.job["kind"]](task)
+            except OverBudget:
+                task.put_back(until_tomorrow=True)
+            except ModelFailure as failure:
+                task.fail(str(failure), failure.final)
+            except LeaseLost:
+                raise
+            except Exception as error:
+                if not self.closing:
+                    # The type alone, since a message may quote the text.
+                    _log.warning("job %s failed (%s)", task.job["id"], type(error).__name__)
+                    task.fail(f"the service failed ({type(error).__name__})", final=False)
+
+    def _keep_leases(self) -> None:
+        while not self._closing.wait(self._lease_seconds / 3):
+            for task in list(self._tasks):
+                with suppress(LeaseLost, KgError):
+                    task.renew()

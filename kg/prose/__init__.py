@@ -1,0 +1,1 @@
+"""Reads plain English with no model: its clauses, what they state, and whether two of them disagree. No I/O."""

@@ -1,0 +1,192 @@
+"""Whether a later piece of prose restates an earlier one, ends it, may end it, or leaves it alone."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kg.names import fold_name
+from kg.prose import contraries, events, lexicon, values
+from kg.prose.clauses import Clause, clauses
+from kg.prose.relatedness import related_change, related_state
+from kg.prose.verdict import Finding, Verdict, finding
+from kg.prose.words import AMOUNTS, DAY, NAME, read
+
+_UNKNOWN_SUBJECTS = frozenset({"it", "this", "that", "you"})
+_EVENT_RULES = (events.new_value, events.ending, events.replacement, events.transition)
+_SOMEBODY = frozenset({"he", "she", "they"})
+_ASPECT = ("negated", "past", "future", "able", "rule", "guess", "ends", "history", "only", "passive", "reported")
+# The looser rules hold only for short memories: in long ones, some words always meet by chance.
+_FEW_WORDS, _SOME_WORDS = 7, 12
+
+
+def compare(earlier: str, later: str) -> Finding | None:
+    olds, news = clauses(earlier), clauses(later)
+    if _restates(earlier, later, olds, news):
+        return Finding(Verdict.RESTATES, "it says the same")
+    sizes = [sum(len(clause.content) for clause in each) for each in (olds, news)]
+    short = sizes[0] <= _FEW_WORDS and sizes[1] <= _SOME_WORDS and len(olds) <= 2 and len(news) <= 3
+    findings = [max(filter(None, (_compare(old, new, short) for new in news)), default=None) for old in olds]
+    best = max(filter(None, findings), default=None)
+    if best is None or (len(olds) > 2 and best.verdict < Verdict.CERTAIN):
+        return None
+    # Closing a memory takes all that it says with it.
+    if best.verdict == Verdict.CERTAIN and not all(each and each.verdict == Verdict.CERTAIN for each in findings):
+        return finding(f"{best.why}, but the older memory says more", False)
+    return best
+
+
+def _restates(earlier: str, later: str, olds: tuple[Clause, ...], news: tuple[Clause, ...]) -> bool:
+    # "I ran today" is news each time.
+    if any(word.kind == DAY for clause in news for word in (*clause.rest, *clause.when)):
+        return False
+    if fold_name(earlier).rstrip(".!") == fold_name(later).rstrip(".!"):
+        return True
+    return len(olds) == len(news) == 1 and _same(olds[0], news[0]) and _particulars(earlier) == _particulars(later)
+
+
+def _particulars(text: str) -> list[tuple[str, bool | str]]:
+    """All its words but the verbs and asides, so that nothing which a clause leaves out can be lost by joining two."""
+    return [
+        (word.term, word.kind in AMOUNTS and word.kind)
+        for word in read(text, 0, len(text))
+        if word.kind
+        or not (word.low in lexicon.VERBS or word.low in lexicon.ASIDES or word.term == "user" or word.low == "i")
+        if word.tells or word.low in ("<", ">", "=", "+", "-")
+    ]
+
+
+def _same(old: Clause, new: Clause) -> bool:
+    def said(clause: Clause) -> list[object]:
+        words = (*clause.rest, *clause.former, *clause.when)
+        return [
+            clause.about,
+            clause.action,
+            *(word.term for word in words if word.tells or word.low in ("to", "from", "by", "or", "for")),
+        ]
+
+    same_aspect = all(old.has(mark) == new.has(mark) for mark in _ASPECT)
+    return bool(old.verb) and same_aspect and not old.has("hedged") and not new.has("hedged") and said(old) == said(new)
+
+
+def _compare(old: Clause, new: Clause, short: bool) -> Finding | None:
+    if not (old.verb and old.content and new.content) or (
+        old.action in lexicon.OPINIONS and not old.relation and not new.has("negated")
+    ):
+        return None
+    if old.has("hedged") or new.has("hedged", "history") or (new.has("still") and not new.has("negated")):
+        return None
+    if (
+        (new.has("guess") and not (new.announces or old.has("guess")))
+        or (old.about | new.about) & _UNKNOWN_SUBJECTS
+        or _same(old, new)
+    ):
+        return None
+    found = [*_findings(old, new, short)]
+    if bool(turned_old := turned(old)) != bool(turned_new := turned(new)):
+        found += _findings(turned_old or old, turned_new or new, short)
+    best = max(filter(None, found), default=None)
+    if len(old.content) > _FEW_WORDS and not _mostly_alike(old, new):
+        return None
+    if (
+        best
+        and best.verdict == Verdict.CERTAIN
+        and (new.has("guess") or _undated_future(old, new) or old.about & _SOMEBODY)
+    ):
+        return finding(best.why, False)
+    return best
+
+
+def _undated_future(old: Clause, new: Clause) -> bool:
+    """ "Will move to Lima" does not say when Oslo ends."""
+    return new.has("future") and not old.has("future") and not new.when and (new.personal or new.has("ends", "became"))
+
+
+def turned(clause: Clause) -> Clause | None:
+    """ "Ana is the team lead" as "the team lead is Ana"."""
+    definite = bool(clause.rest) and (clause.rest[0].low in ("the", *lexicon.POSSESSIVES) or clause.says("'s"))
+    if clause.verb != "be" or clause.relation or not definite or any(word.kind != NAME for word in clause.subject):
+        return None
+    other = replace(clause, subject=clause.rest, rest=clause.subject)
+    return other if clause.subject and values.is_singular(other) else None
+
+
+def _findings(old: Clause, new: Clause, short: bool) -> Iterator[Finding | None]:
+    same, alike = _same_subject(old, new), old.action == new.action and old.has("negated") == new.has("negated")
+    if old.has("past", "history") and not old.has("negated"):
+        # What was done once has one doer and one place, so two accounts may be at odds. Neither ends the other.
+        if (
+            same
+            and alike
+            and new.has("past")
+            and (old.has("passive") or old.verb == "be" or new.announces)
+            and not (old.when or new.when)
+        ):
+            found = values.differing_values(old, new) if old.about != {"there"} else None
+            yield found and finding(found.why, False)
+    elif old.has("ends"):
+        yield events.resumption(old, new) if same or old.about <= new.terms else None
+    elif new.has("added"):
+        yield contraries.denial(old, new) if same and not new.has("negated") else None
+        yield finding("the older allows no other", False) if same and alike and old.has("only") else None
+    else:
+        if same:
+            yield from (contraries.denial(old, new), contraries.opposite_verbs(old, new), events.acquisition(old, new))
+        if alike and _both_states(old, new):
+            found = values.differing_values(old, new) if same else _near_subject(old, new)
+            yield found if short or (found and (found.verdict == Verdict.CERTAIN or _mostly_alike(old, new))) else None
+            yield contraries.other_holder(old, new)
+        if not old.has("negated"):
+            found = max(filter(None, (rule(old, new, same) for rule in _EVENT_RULES)), default=None)
+            yield (
+                found
+                if short or (found and found.verdict == Verdict.CERTAIN and len(old.content) <= _FEW_WORDS)
+                else None
+            )
+        if short:
+            yield related_change(old, new, same) or (related_state(old, new, same) if _both_states(old, new) else None)
+
+
+def _mostly_alike(old: Clause, new: Clause) -> bool:
+    return 2 * len(old.content & new.content) > len(old.content | new.content)
+
+
+def _same_subject(old: Clause, new: Clause) -> bool:
+    if (
+        len(
+            {
+                frozenset(word.low for word in each.subject if word.low in ("his", "her", "their", "your"))
+                for each in (old, new)
+            }
+        )
+        > 1
+    ):
+        return False
+    longer, shorter = (old, new) if len(old.about) > len(new.about) else (new, old)
+    return old.about == new.about or {*old.about, *new.about} == {"we", "team"} or _name_within(longer) == shorter.about
+
+
+def _name_within(clause: Clause) -> frozenset[str]:
+    """ "Our dog Biscuit" is "Biscuit"."""
+    lows = {word.low for word in clause.subject}
+    if lows.isdisjoint(("my", "our")) or lows & {"'s", "and", *lexicon.PREPOSITIONS}:
+        return frozenset()
+    ends = (clause.subject[0], clause.subject[-1])
+    return frozenset(
+        word.term for word in clause.subject if word.kind == NAME and any(end.kind == NAME for end in ends)
+    )
+
+
+def _both_states(old: Clause, new: Clause) -> bool:
+    lasting = not new.has("perfect") or (new.has("passive", "changed", "ongoing") and not old.has("perfect"))
+    return lasting and not new.has("past", "ends") and bool(old.verb and new.verb)
+
+
+def _near_subject(old: Clause, new: Clause) -> Finding | None:
+    """ "The team standup" and then "the standup"."""
+    if not (old.head and new.head and old.head.term == new.head.term) or (old.personal and old.head.kind != NAME):
+        return None
+    shorter = new.about < old.about
+    if not (shorter or old.about < new.about) or not (found := values.differing_values(old, new)):
+        return None
+    if new.announces:
+        return found if shorter else finding(found.why, False)
+    return finding(found.why, False) if shorter and found.verdict == Verdict.CERTAIN else None

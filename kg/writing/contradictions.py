@@ -1,0 +1,191 @@
+"""A new memory beside the current ones: it adds support to one, closes it, or is marked as in conflict with it."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kg.memory_finder import LONGEST_MEMORY, Known, MemoryFinder
+from kg.names import fold_name
+from kg.prose.clauses import clauses
+from kg.prose.comparison import compare
+from kg.prose.verdict import Finding, Verdict
+from kg.reading.present import DEFAULT_KINDS
+from kg.records import Claim
+from kg.schemas.ingestion import ingestion_of
+from kg.writing.closing import first_to_start, stop
+from kg.writing.doubts import doubt
+from kg.writing.draft import Draft
+from kg.writing.sources import Source, scope_of
+
+_MOST_DOUBTS = 3
+# These kinds are accounts of a session or a persona, which a sentence does not replace.
+_UNTOUCHED_KINDS = ("handoff", "identity")
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+
+
+class _Match(NamedTuple):
+    finding: Finding
+    claim_id: str
+    is_earlier: bool
+
+
+@dataclass(slots=True)
+class _Standing:
+    """A memory as it stands in the draft: its claims, and its period."""
+
+    claims: list[Claim]
+    start: int
+    end: int
+
+    @classmethod
+    def alone(cls, claim: Claim) -> "_Standing":
+        return cls([claim], *claim.statement(None)[2:])
+
+
+def detect(draft: Draft, claims: list[Claim]) -> None:
+    _Detection(draft).run([claim for claim in claims if claim.mode == "observe" and _is_compared(claim)])
+
+
+def reconsider(draft: Draft, withdrawn: list[Claim]) -> None:
+    """With B gone from A, B, C, it is C that closes A."""
+    gone = {claim.id for claim in withdrawn}
+    closers = [each for each in withdrawn if each.about == "memory" and each.details.get("cause") == "prose"]
+    reopened = {each.target or "" for each in closers if each.details["sources"][0] in gone}
+    draft.load_by_id(reopened)
+    _Detection(draft).run([draft.claims[each] for each in sorted(reopened) if draft.claims[each].live])
+
+
+def _kind(claim: Claim) -> str:
+    return fold_name(claim.attributes.get("kind", DEFAULT_KINDS["memory"]))
+
+
+def _is_compared(claim: Claim) -> bool:
+    return len(claim.text or "") <= LONGEST_MEMORY and _kind(claim) not in _UNTOUCHED_KINDS
+
+
+def _are_apart(one: Claim, other: Claim) -> bool:
+    """Whether the caller has said that they are about different things, or has already said how they stand."""
+    first, second = one.attributes, other.attributes
+    scopes, entities = (
+        [scope_of(each) for each in (first, second)],
+        [set(each.get("entities") or ()) for each in (first, second)],
+    )
+    if any(scopes[1].get(key, value) != value for key, value in scopes[0].items()) or (
+        all(entities) and entities[0].isdisjoint(entities[1])
+    ):
+        return True
+    if len({fold_name(each["author"]) for each in (first, second) if "author" in each}) > 1 and any(
+        map(_is_about_its_author, (one, other))
+    ):
+        return True
+    return ("topic" in first and "topic" in second) or other.id in first.get("supersedes", ())
+
+
+def _is_about_its_author(claim: Claim) -> bool:
+    return bool(_FIRST_PERSON.search(claim.text or "")) or any(not each.subject for each in clauses(claim.text or ""))
+
+
+class _Detection:
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._settings = draft, ingestion_of(draft.head.ingestion)
+        self._standing: dict[str, _Standing] = {}
+
+    def run(self, claims: list[Claim]) -> None:
+        if not claims:
+            return
+        draft = self._draft
+        draft.memo.memories.catch_up(draft.run, draft.head.seq)
+        # This change may not be stored after all, so its memories go into a finder of their own.
+        fresh, matches = MemoryFinder(draft.space), []
+        for claim in claims:
+            self._standing[claim.id] = _Standing.alone(claim)
+            text, start = claim.text or "", claim.valid_from or 0
+            found = [known for finder in (fresh, draft.memo.memories) if len(finder) for known in finder.like(text)]
+            matches.append(
+                [match for known in found if known.claim_id != claim.id and (match := _match(known, text, start))]
+            )
+            fresh.add(Known(claim.id, text, start))
+        self._load({match.claim_id for some in matches for match in some} - self._standing.keys())
+        for claim, some in zip(claims, matches, strict=True):
+            self._act(claim, sorted(some, key=lambda match: (match.finding.verdict, match.claim_id), reverse=True))
+
+    def _load(self, claim_ids: set[str]) -> None:
+        draft = self._draft
+        draft.load_by_id(claim_ids)
+        claims = [draft.claims[each] for each in claim_ids if draft.claims[each].live]
+        versions = draft.versions(each for claim in claims for each in claim.version_ids)
+        draft.load_by_id(each for version in versions for each in version.supporters)
+        for claim in filter(_is_compared, claims):
+            if last := max(draft.versions(claim.version_ids), key=lambda version: version.end, default=None):
+                support = [draft.claims[each] for each in last.supporters if draft.claims[each].live]
+                self._standing[claim.id] = _Standing(support, last.valid_from, last.end)
+
+    def _act(self, claim: Claim, matches: list[_Match]) -> None:
+        own, doubts, closed = self._standing[claim.id], [], False
+        seen: list[_Standing] = [own]
+        for found, other_id, is_earlier in matches:
+            other = self._standing.get(other_id)
+            if other is None or any(other is each for each in seen) or _are_apart(claim, other.claims[0]):
+                continue
+            seen.append(other)
+            earlier, later = (other, own) if is_earlier else (own, other)
+            if not earlier.start <= later.start < min(earlier.end, later.end):
+                continue
+            if found.verdict == Verdict.RESTATES:
+                if is_earlier and self._join(claim, other):
+                    return
+            elif found.verdict == Verdict.CERTAIN and self._may_close(first_to_start(later.claims)):
+                self._close(earlier, first_to_start(later.claims), found.why)
+                closed = True
+            elif self._draft.is_new(claim):
+                doubts.append((found, earlier, later))
+        # A guess at what it bears on is only of use if nothing surer was found.
+        sure = [each for each in doubts if each[0].verdict > Verdict.RELATED]
+        for found, earlier, later in sure[:_MOST_DOUBTS] or doubts[: not closed]:
+            if later.start < earlier.end:
+                doubt(self._draft, earlier.claims[0], later.claims[0], found.why)
+
+    def _join(self, claim: Claim, other: _Standing) -> bool:
+        first = other.claims[0]
+        metadata = first.attributes.get("metadata", {})
+        fits = all(metadata.get(key, value) == value for key, value in claim.details.get("metadata", {}).items())
+        plain = all("topic" not in each.details and each.valid_to is None for each in (claim, first))
+        if (
+            not (self._draft.is_new(claim) and fits and plain and _kind(claim) == _kind(first))
+            or "supersedes" in claim.details
+        ):
+            return False
+        if not self._may_close(claim):
+            return False
+        claim.details["restates"] = first.details.get("restates", first.id)
+        other.claims.append(claim)
+        self._standing[claim.id] = other
+        return True
+
+    def _may_close(self, claim: Claim) -> bool:
+        """Not if it is itself in doubt."""
+        details = claim.attributes
+        trusted = self._settings.trusts(details.get("source_class", "agent"), details.get("author"))
+        return trusted and details.get("confidence", 1) >= self._settings.hold_below
+
+    def _close(self, earlier: _Standing, later: Claim, why: str) -> None:
+        instant, label = later.valid_from or 0, later.details.get("from_label")
+        source, dated = (
+            Source.of_memory(later, self._draft.head),
+            [each for each in clauses(later.text or "") if each.when],
+        )
+        if len(dated) == 1:
+            words = source.text[dated[0].when[0].start : dated[0].when[-1].end]
+            moment = source.moment(words, dated[0].has("future"))
+            if moment and moment.instant > earlier.start:
+                instant, label = moment.instant, moment.label
+        stop(self._draft, earlier.claims, instant, label, {"cause": "prose", "reasoning": why, "sources": [later.id]})
+        earlier.end = min(earlier.end, instant)
+        if self._draft.is_new(later):
+            later.details["replaces"] = [*later.details.get("replaces", ()), earlier.claims[0].id]
+
+
+def _match(known: Known, text: str, start: int) -> _Match | None:
+    is_earlier = known.start <= start
+    found = compare(known.text, text) if is_earlier else compare(text, known.text)
+    return found and _Match(found, known.claim_id, is_earlier)

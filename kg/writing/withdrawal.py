@@ -1,0 +1,37 @@
+"""Takes claims and events out of the count, with all that rests on them alone."""
+
+from kg.records import Claim, ClaimStatus
+from kg.writing import entity_states
+from kg.writing.amendment import reamend
+from kg.writing.draft import Draft
+
+
+def withdraw(draft: Draft, claims: list[Claim], event_ids: list[str], status: ClaimStatus = "retracted") -> list[Claim]:
+    """The given claims get the status, and those that follow them are retracted. Gives them all."""
+    named = [claim for claim in claims if claim.status in ("live", "held")]
+    named += _saying_only(draft, named)
+    statuses = dict.fromkeys((claim.id for claim in named), status)
+    gone = dict.fromkeys([*event_ids, *statuses])
+    frontier = list(gone)
+    while frontier:
+        rows = draft.run("writes/load_dependents", uids=draft.uids(frontier))
+        unfounded = [draft.adopt(row).id for row in rows if all(source in gone for source in row["live_sources"])]
+        frontier = sorted(each for each in unfounded if each not in gone and each not in draft.turned)
+        gone |= dict.fromkeys(frontier)
+    draft.turned |= dict.fromkeys(event_ids, "retracted")
+    withdrawn = [draft.claims[each] for each in gone if each in draft.claims]
+    for claim in withdrawn:
+        draft.turn(claim, statuses.get(claim.id, "retracted"))
+    reamend(draft, {claim.target for claim in withdrawn if claim.about == "amendment" and claim.target})
+    if subjects := {claim.subject for claim in withdrawn if claim.about in ("entity", "merge") and claim.subject}:
+        draft.directory.load(subjects)
+        entity_states.restate(draft, [draft.directory[each] for each in subjects])
+    return withdrawn
+
+
+def _saying_only(draft: Draft, claims: list[Claim]) -> list[Claim]:
+    """A memory that says nothing but what was read from it is the same belief, in words."""
+    read_from = {claim.details["sources"][0]: claim.id for claim in claims if "quote" in claim.details}
+    draft.load_by_id(read_from)
+    memories = (draft.claims[each] for each in read_from if each in draft.claims)
+    return [each for each in memories if each.live and read_from[each.id] in each.details.get("premises", ())]
