@@ -2,12 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 GENESIS = "0" * 64
+# Of a Change node. The last four are JSON: the digests of all that it recorded; the hashed id and new status of each
+# item that it retracted or approved; and, for an erasure, the digests that went and the changes
+# that lost their reasons.
+_COVERED = (
+    *("seq", "recorded_at", "imported_at", "operation", "key", "actor_digest", "cause", "reason_digest"),
+    *("digests", "turned", "erased", "cleared"),
+)
 
 
 def new_salt() -> str:
@@ -18,7 +24,9 @@ def digest(salt: str, *content: Any) -> str:
     return hashlib.sha256(orjson.dumps([salt, *content], option=orjson.OPT_SORT_KEYS)).hexdigest()
 
 
-def change_hash(change: dict[str, Any], recorded: Iterable[tuple[str, str]], turned: Iterable[tuple[str, str]]) -> str:
-    """Hash a Change node's properties with the (id, digest) of all it recorded, and each (id, status) that it set."""
-    fields = ("seq", "recorded_at", "imported_at", "operation", "key", "actor", "cause", "reason_digest")
-    return digest(change["previous_hash"], [change.get(field) for field in fields], sorted(recorded), sorted(turned))
+def covered(change: dict[str, Any]) -> list[Any]:
+    return [change.get(field) for field in _COVERED]
+
+
+def change_hash(change: dict[str, Any]) -> str:
+    return digest(change["previous_hash"], covered(change))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from kg import instants
-from kg.errors import Forbidden, NotFound
+from kg.errors import Clash, Forbidden, NotFound
 from kg.memory_finder import MemoryFinder
 from kg.mentions import NameSpotter
 from kg.predicates import Declarations
@@ -27,7 +27,8 @@ _REMEMBERED_SPACES = 256
 class SpaceMemo:
     """Copies of append-only parts of a space. Dropping one costs only the time to read it again."""
 
-    def __init__(self, space: str) -> None:
+    def __init__(self, space: str, rewritten_seq: int = 0) -> None:
+        self.rewritten_seq = rewritten_seq
         self.declarations = Declarations(space)
         self.names = NameSpotter(space)
         self.memories = MemoryFinder(space)
@@ -52,7 +53,9 @@ class Engine:
 
     def memo(self, head: Head) -> SpaceMemo:
         with self._memos_lock:
-            memo = self._memos[head.birth] = self._memos.get(head.birth) or SpaceMemo(head.name)
+            memo = self._memos.get(head.birth)
+            if memo is None or memo.rewritten_seq < head.rewritten_seq:
+                memo = self._memos[head.birth] = SpaceMemo(head.name, head.rewritten_seq)
             self._memos.move_to_end(head.birth)
             if len(self._memos) > _REMEMBERED_SPACES:
                 self._memos.popitem(last=False)
@@ -82,6 +85,8 @@ def lock(run: Run, space: str) -> Head:
 def _head(rows: list[Row], space: str) -> Head:
     if not rows:
         raise NotFound(f"there is no space {space!r}; create it with PUT /v1/spaces/{space}", code="space_not_found")
+    if rows[0]["node"].get("erasing"):
+        raise Clash(f"the space {space!r} is being erased; erase it again to finish that", code="space_being_erased")
     return Head.from_row(rows[0]["node"])
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from kg import keys, redaction, spaces
+from kg.audit import erasure, exports, journal, receipts, verification
 from kg.engine import Call, Role
 from kg.errors import Invalid
 from kg.pipeline import requests
@@ -109,8 +110,15 @@ OPERATIONS = {
         Operation("Audit", "reader", "GET", f"{_SPACE}/history", versions.get_history),
         Operation("Audit", "reader", "GET", f"{_SPACE}/diff", diff.get_diff),
         Operation("Audit", "reader", "GET", f"{_SPACE}/lineage/{{id}}", lineage.get_lineage),
-        Operation("Audit", "reader", "GET", f"{_SPACE}/changes", lists.find_changes),
+        Operation("Audit", "reader", "GET", f"{_SPACE}/changes", journal.find_changes),
+        Operation("Audit", "reader", "GET", f"{_SPACE}/changes/{{seq}}", journal.get_change),
         Operation("Audit", "reader", "GET", f"{_SPACE}/conflicts", lists.find_conflicts),
+        Operation("Audit", "reader", "GET", f"{_SPACE}/exports/journal", journal.export_journal),
+        Operation("Audit", "reader", "GET", f"{_SPACE}/exports/lineage/{{id}}", exports.export_lineage),
+        Operation("Audit", "reviewer", "GET", f"{_SPACE}/verification", verification.verify),
+        Operation("Audit", "admin", "POST", f"{_SPACE}/repairs", verification.repair),
+        Operation("Erase", "admin", "POST", f"{_SPACE}/erasures", erasure.erase),
+        Operation("Erase", "reviewer", "GET", f"{_SPACE}/erasures", receipts.find_receipts),
         Operation("Spaces", "reader", "GET", "/v1/spaces", spaces.list_spaces),
         Operation("Spaces", "writer", "PUT", _SPACE, spaces.put_space),
         Operation("Spaces", "reader", "GET", _SPACE, spaces.get_space),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 import orjson
 
@@ -46,6 +46,7 @@ class Head:
     declared_seq: int
     named_seq: int
     recorded_at: int | None = None
+    rewritten_seq: int = 0  # The last erasure or repair.
     presets: str = "{}"  # JSON
     served_days: int = 30
     ingestion: str = "{}"  # JSON
@@ -64,6 +65,12 @@ class Head:
 @dataclass(slots=True, eq=False)
 class Claim:
     """One thing that was asserted, as it was said."""
+
+    # The properties of its node that the hash covers.
+    CONTENT: ClassVar = (
+        *("id", "about", "mode", "subject", "predicate", "object", "value", "text"),
+        *("valid_from", "valid_to", "target", "details", "recorded_from"),
+    )
 
     id: str
     about: About
@@ -121,23 +128,11 @@ class Claim:
         return Statement(self.mode, value, start, end)
 
     def content(self) -> Row:
-        """The properties that the hash covers."""
-        return present(
-            {
-                "id": self.id,
-                "about": self.about,
-                "mode": self.mode,
-                "subject": self.subject,
-                "predicate": self.predicate,
-                "object": self.object,
-                "value": self.value,
-                "text": self.text,
-                "valid_from": self.valid_from,
-                "valid_to": self.valid_to,
-                "target": self.target,
-                "details": to_json(self.details) if self.details else None,
-                "recorded_from": self.recorded_from,
-            }
+        content = {name: value for name in self.CONTENT if (value := getattr(self, name)) is not None}
+        return (
+            content | {"details": to_json(content["details"])}
+            if content["details"]
+            else present(content | {"details": None})
         )
 
     def derived(self) -> Row:

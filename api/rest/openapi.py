@@ -8,6 +8,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from kg import __version__
 from kg.operations import OPERATIONS, Operation
+from kg.schemas.audit import Document
 
 from . import problems
 from .routes import IDEMPOTENCY_HEADER, takes_body
@@ -41,6 +42,8 @@ def document() -> Schema:
     for operation in OPERATIONS.values():
         request = definitions["$defs"][references[operation.request, "validation"]["$ref"].rpartition("/")[2]]
         reply = {"application/json": {"schema": references[operation.reply, "serialization"]}}
+        if operation.reply is Document:
+            reply = {"*/*": {"schema": {"type": "string"}}}
         paths.setdefault(operation.path, {})[operation.method.lower()] = _describe(operation, request) | {
             "responses": {"200": {"description": "Done.", "content": reply}}
             | {

@@ -1,5 +1,7 @@
 """Serves one operation over HTTP: who is calling, then what they sent, then the reply."""
 
+import logging
+import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -10,11 +12,13 @@ from starlette.responses import Response
 
 from kg import keys
 from kg.engine import ADMIN, Call, Caller, Engine
-from kg.errors import Invalid, TooLarge, Unauthenticated
+from kg.errors import Invalid, KgError, TooLarge, Unauthenticated
 from kg.operations import Operation
+from kg.schemas.audit import Document
 
 MOST_BODY_BYTES = 32 * 2**20
 IDEMPOTENCY_HEADER = "Idempotency-Key"
+_log = logging.getLogger(__name__)
 
 
 def takes_body(operation: Operation) -> bool:
@@ -28,11 +32,25 @@ def endpoint(operation: Operation, engine: Engine, admin_key: str) -> Callable[[
         operation.authorise(call)
         body = await _body(request) if takes_body(operation) else None
 
-        def answer() -> bytes:
+        def answer() -> Response:
             reply = operation(call, _fields(operation, request, in_path, body))
-            return reply.__pydantic_serializer__.to_json(reply, by_alias=True)
+            if isinstance(reply, Document):
+                headers = {
+                    "Content-Disposition": f'attachment; filename="{reply.name}"',
+                    "X-Content-Type-Options": "nosniff",
+                }
+                return Response(reply.text, headers=headers, media_type=reply.media_type)
+            return Response(reply.__pydantic_serializer__.to_json(reply, by_alias=True), media_type="application/json")
 
-        return Response(await run_in_threadpool(answer), media_type="application/json")
+        try:
+            return await run_in_threadpool(answer)
+        except KgError:
+            raise
+        except Exception as error:
+            # Where it happened, but not its message, which may quote what a user stored.
+            places = "".join(traceback.format_tb(error.__traceback__))
+            _log.error("%s failed with %s at\n%s", operation.name, type(error).__name__, places)
+            raise KgError("the service failed; its log says where") from None
 
     return serve
 

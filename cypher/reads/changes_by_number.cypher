@@ -1,4 +1,5 @@
 // Without the lists of what each did, which can be long.
 UNWIND $uids AS uid
 MATCH (n:Change {uid: uid})
-RETURN n {.seq, .recorded_at, .imported_at, .operation, .key, .actor, .cause, .reason, .hash, .previous_hash} AS node
+RETURN n {.seq, .recorded_at, .imported_at, .operation, .key, .actor, .cause, .causes,
+  .reason, .hash, .previous_hash} AS node

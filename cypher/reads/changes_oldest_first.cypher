@@ -1,4 +1,5 @@
 MATCH (n:Change)
-WHERE n.uid > $after AND n.uid < $before AND n.recorded_at <= $known_at
-RETURN properties(n) AS node
+WHERE n.uid > $after AND n.uid < $before
+  AND @journal_filter
+RETURN @change AS node
 ORDER BY n.uid LIMIT $limit

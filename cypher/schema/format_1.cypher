@@ -32,3 +32,4 @@ CREATE INDEX kg_served_expiry IF NOT EXISTS FOR (n:Served) ON (n.expiry);
 CREATE CONSTRAINT kg_job_uid IF NOT EXISTS FOR (n:Job) REQUIRE n.uid IS UNIQUE;
 CREATE INDEX kg_job_due IF NOT EXISTS FOR (n:Job) ON (n.due);
 CREATE INDEX kg_job_gathering IF NOT EXISTS FOR (n:Job) ON (n.gathering);
+CREATE CONSTRAINT kg_erasure_uid IF NOT EXISTS FOR (n:Erasure) REQUIRE n.uid IS UNIQUE;

@@ -76,7 +76,7 @@ class Clause:
             {self.action, *map(lexicon.term, (self.action, self.verb or "be")), *(word.term for word in self.told)}
         ) - {"be"}
 
-    @property
+    @cached_property
     def personal(self) -> bool:
         """Whether its subject is a person, or has a name as a person would."""
         head = self.head

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kg.names import fold_name
 from kg.prose import contraries, events, lexicon, values
-from kg.prose.clauses import Clause, clauses
+from kg.prose.clauses import OURSELVES, Clause, clauses
 from kg.prose.relatedness import related_change, related_state
 from kg.prose.verdict import Finding, Verdict, finding
 from kg.prose.words import AMOUNTS, DAY, NAME, read
@@ -55,19 +55,28 @@ def _particulars(text: str) -> list[tuple[str, bool | str]]:
 
 
 def _same(old: Clause, new: Clause) -> bool:
-    def said(clause: Clause) -> list[object]:
+    def said(clause: Clause) -> list[str]:
         words = (*clause.rest, *clause.former, *clause.when)
-        return [
-            clause.about,
-            clause.action,
-            *(word.term for word in words if word.tells or word.low in ("to", "from", "by", "or", "for")),
-        ]
+        return [word.term for word in words if word.tells or word.low in ("to", "from", "by", "or", "for")]
 
+    if old.about != new.about or old.action != new.action:
+        return False
     same_aspect = all(old.has(mark) == new.has(mark) for mark in _ASPECT)
     return bool(old.verb) and same_aspect and not old.has("hedged") and not new.has("hedged") and said(old) == said(new)
 
 
+def _are_strangers(old: Clause, new: Clause) -> bool:
+    """Two people, of whom neither speaks of the other or takes the other's role. Most pairs end here."""
+    if not (old.personal and new.personal) or new.former or old.about <= OURSELVES >= new.about:
+        return False
+    apart = old.about.isdisjoint(new.about) and old.about.isdisjoint(new.terms) and new.about.isdisjoint(old.terms)
+    alike = len(old.content & new.content) > 1 or old.terms <= new.terms
+    return apart and (not alike or bool(old.relation and old.action == new.action))
+
+
 def _compare(old: Clause, new: Clause, short: bool) -> Finding | None:
+    if _are_strangers(old, new):
+        return None
     if not (old.verb and old.content and new.content) or (
         old.action in lexicon.OPINIONS and not old.relation and not new.has("negated")
     ):

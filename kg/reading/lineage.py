@@ -84,7 +84,7 @@ def get_lineage(call: Call, request: GetLineage) -> replies.Lineage:
     page = range(first, min(first + request.limit, len(places)))
     shown = list(places)[page.start : page.stop]
     found = {root.id: root} | items.fetch_in(snapshot, [each for each in shown if each != root.id])
-    nodes = [found[each] for each in shown]
+    nodes = [found[each] for each in shown if each in found]
     return replies.Lineage(
         nodes=nodes,
         edges=[

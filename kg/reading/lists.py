@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import Any
 
-from kg import ids, instants, slots
+from kg import instants, slots
 from kg.engine import Call
 from kg.reading import present, versions
 from kg.reading.snapshot import Snapshot, scan
@@ -17,10 +17,9 @@ EventPage = replies.Page[replies.Event]
 PredicatePage = replies.Page[replies.Predicate]
 ConflictPage = replies.Page[replies.Conflict]
 ClaimPage = replies.Page[replies.Claim]
-ChangePage = replies.Page[replies.Change]
 
 
-def _nodes(
+def nodes_in_order(
     snapshot: Snapshot, query: str, key: str, limit: int, first: str = "", **more: Any
 ) -> Iterator[tuple[str, Row]]:
     """The space's nodes from the cursor on, in order of a key."""
@@ -39,7 +38,10 @@ def find_entities(call: Call, request: reads.FindEntities) -> EntityPage:
     directory, known_at = snapshot.directory, snapshot.known_at
     found: Iterable[tuple[str, Entity]]
     if request.name is None:
-        found = ((uid, Entity.from_row(node)) for uid, node in _nodes(snapshot, "reads/entities", "uid", request.limit))
+        found = (
+            (uid, Entity.from_row(node))
+            for uid, node in nodes_in_order(snapshot, "reads/entities", "uid", request.limit)
+        )
     else:
         namesakes = map(directory.root, directory.named(request.name))
         found = ((entity.id, entity) for entity in namesakes if entity.id > snapshot.position)
@@ -63,7 +65,7 @@ def _events_in(snapshot: Snapshot, request: reads.FindEvents) -> EventPage:
     if request.entity is not None:
         entity = snapshot.entity(request.entity, "entity")
         query, uids = "reads/events_mentioning", snapshot.uids(entity.member_ids(snapshot.known_at) if entity else [])
-    found = _nodes(
+    found = nodes_in_order(
         snapshot, query, "key", request.limit, uids=uids, session=request.session, valid_at=snapshot.valid_at
     )
     nodes, cursor = snapshot.page(found, request.limit)
@@ -92,7 +94,7 @@ def find_conflicts(call: Call, request: reads.FindConflicts) -> ConflictPage:
     snapshot = Snapshot(call, request)
     statuses = ["open", "settled"] if request.status == "all" else [request.status]
     nodes, cursor = snapshot.page(
-        _nodes(snapshot, "reads/conflicts", "uid", request.limit, statuses=statuses), request.limit
+        nodes_in_order(snapshot, "reads/conflicts", "uid", request.limit, statuses=statuses), request.limit
     )
     snapshot.directory.load(node.get("subject") for node in nodes)
     items = [present.conflict(node, snapshot.directory) for node in nodes]
@@ -102,35 +104,10 @@ def find_conflicts(call: Call, request: reads.FindConflicts) -> ConflictPage:
 def find_held(call: Call, request: reads.Paged) -> ClaimPage:
     """List the claims that wait for review, oldest first."""
     snapshot = Snapshot(call, request)
-    nodes, cursor = snapshot.page(_nodes(snapshot, "reads/held", "held_key", request.limit), request.limit)
+    nodes, cursor = snapshot.page(nodes_in_order(snapshot, "reads/held", "held_key", request.limit), request.limit)
     snapshot.directory.load(node.get(end) for node in nodes for end in ("subject", "object"))
     items = [present.claim(Claim.from_row(node), snapshot.directory) for node in nodes]
     return ClaimPage(items=items, next=cursor, **snapshot.times())
-
-
-def find_changes(call: Call, request: reads.FindChanges) -> ChangePage:
-    """Follow the change feed: every write, with who made it, why, and what it did."""
-    snapshot = Snapshot(call, request)
-    first = slots.of_change(call.space, request.after)
-    found: Iterable[tuple[str, Row]]
-    if request.idempotency_key is not None:
-        key = slots.of_idempotency_key(call.space, request.idempotency_key)
-        rows = snapshot.run("reads/change_by_idempotency_key", idempotency=key)
-        found = (("", row["node"]) for row in rows if row["node"]["recorded_at"] <= snapshot.known_at)
-    elif request.order == "oldest":
-        found = _nodes(snapshot, "reads/changes_oldest_first", "uid", request.limit, first)
-    else:
-        last = f"{call.space}/{ids.LAST}"
-        rows = snapshot.run(
-            "reads/changes_newest_first",
-            after=first,
-            before=min(snapshot.position or last, last),
-            known_at=snapshot.known_at,
-            limit=request.limit + 1,
-        )
-        found = ((row["node"]["uid"], row["node"]) for row in rows)
-    nodes, cursor = snapshot.page(found, request.limit)
-    return ChangePage(items=[present.change(node) for node in nodes], next=cursor, **snapshot.times())
 
 
 def get_profile(call: Call, request: reads.GetProfile) -> replies.Profile:

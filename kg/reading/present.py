@@ -193,6 +193,7 @@ def change(node: Row) -> replies.Change:
         recorded_at=instants.to_datetime(node["recorded_at"]),
         imported_at=instants.to_optional_datetime(node.get("imported_at")),
         actor=node.get("actor"),
+        causes=list(dict.fromkeys([node["cause"], *(node.get("causes") or ())])),
         reason=node.get("reason"),
         **{field: node[field] for field in ("seq", "operation", "key", "cause", "hash", "previous_hash")},
         **{field: outcome.get(field, []) for field in ("ids", "retracted", "opened", "closed", "conflicts")},

@@ -173,5 +173,8 @@ def rebuild_pack(call: Call, request: GetPack) -> Pack:
     snapshot = Snapshot(call, Read(**{name: instants.iso(entry[name]) for name in ("valid_at", "known_at")}))
     shown = [PackItem(**each) for each in orjson.loads(entry["pack"])]
     found = items.fetch_in(snapshot, entry["ids"])
+    notices = ["Some of what it held has been erased, and is left out."] * bool(entry.get("erased"))
     text = pack_text.render(snapshot, shown, found, statuses(snapshot, found.values()))
-    return Pack(text=text, tokens=count_tokens(text), items=shown, notices=[], served_id=request.id, **snapshot.times())
+    return Pack(
+        text=text, tokens=count_tokens(text), items=shown, notices=notices, served_id=request.id, **snapshot.times()
+    )

@@ -98,8 +98,10 @@ def metadata_facets(metadata: Row) -> list[int]:
 
 
 class SpaceIndex:
-    def __init__(self, space: str, birth: str) -> None:
+    def __init__(self, space: str, birth: str, rewritten_seq: int) -> None:
         self.space, self.birth, self.seq = space, birth, 0
+        # An erasure or a repair retires it, and another is built.
+        self.rewritten_seq, self.retired = rewritten_seq, False
         self.lock = threading.RLock()
         self.entries, self.rows = Table(_ENTRY_COLUMNS), Table(_ROW_COLUMNS)
         self.ids: list[str] = []

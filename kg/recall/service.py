@@ -1,6 +1,7 @@
 """What one process keeps for recall: its indexes, its models, and the thread that fills in vectors."""
 
 import logging
+import math
 import os
 import threading
 import time
@@ -14,7 +15,7 @@ import numpy as np
 
 from kg import ids, instants
 from kg.engine import Engine
-from kg.errors import NotFound, Unavailable
+from kg.errors import Clash, NotFound, Unavailable
 from kg.recall import feed
 from kg.recall.index import SpaceIndex
 from kg.recall.models import Embedder, Embedding, EndpointEmbedder, LocalEmbedder, Reranker
@@ -33,6 +34,7 @@ _SHORT = 400
 _GATHER_SECONDS = 0.2
 _QUIET_SECONDS = 0.75
 _ROWS_A_STEP = 128
+_SWEEP_SECONDS = 60.0
 _log = logging.getLogger(__name__)
 
 
@@ -48,7 +50,8 @@ class Recall:
         self._indexes: OrderedDict[str, SpaceIndex] = OrderedDict()
         # For each space that has some: about how many vectors are missing, and the last change that added to them.
         self._backlog: dict[str, tuple[int, int]] = {}
-        self._lock = threading.Lock()
+        self._lock, self._sweeping = threading.Lock(), threading.Lock()
+        self._cache_file, self._swept_at = settings.data / "vectors.sqlite", -math.inf
         self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
         self._bulk_at = self._silent_until = 0.0
         self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
@@ -86,12 +89,40 @@ class Recall:
     def index(self, head: Head) -> SpaceIndex:
         """The space's index, holding every change up to this head."""
         with self._lock:
-            index = self._indexes[head.birth] = self._indexes.get(head.birth) or SpaceIndex(head.name, head.birth)
+            index = self._indexes.get(head.birth)
+            if index is None or index.rewritten_seq < head.rewritten_seq:
+                if index:
+                    index.retired = True
+                index = self._indexes[head.birth] = SpaceIndex(head.name, head.birth, head.rewritten_seq)
             self._indexes.move_to_end(head.birth)
         if index.seq < head.seq:
             feed.catch_up(index, self._engine.store.read, head.seq)
             self._evict()
         return index
+
+    def sweep(self) -> None:
+        """Drop what this process keeps of erased text. Others do the same within a minute."""
+        heads = {head.birth: head for head in self._heads()}
+        with self._lock:
+            for birth, index in list(self._indexes.items()):
+                if birth not in heads or index.rewritten_seq < heads[birth].rewritten_seq:
+                    self._indexes.pop(birth).retired = True
+        with self._sweeping:
+            if self.cache is None:
+                VectorCache.delete(self._cache_file)
+                return
+            for birth, swept_seq in self.cache.swept().items():
+                if birth not in heads:
+                    self.cache.keep_only(birth, [], None)
+                elif swept_seq < heads[birth].rewritten_seq:
+                    index = self.index(self._engine.head(heads[birth].name))
+                    with index.lock:
+                        self.cache.keep_only(birth, index.rows["key"].tolist(), index.rewritten_seq)
+
+    def _heads(self) -> list[Head]:
+        everything = {"after": "", "before": ids.LAST, "names": None, "limit": 2**31 - 1}
+        rows = self._engine.store.read("reads/spaces", known_at=instants.LATEST, **everything)
+        return [Head.from_row(row["node"]) for row in rows if not row["node"].get("erasing")]
 
     def _evict(self) -> None:
         with self._lock:
@@ -162,6 +193,9 @@ class Recall:
             try:
                 if self.cache is None:
                     self._load_model()
+                if self.cache and time.monotonic() - self._swept_at > _SWEEP_SECONDS:
+                    self._swept_at = time.monotonic()
+                    self.sweep()
                 done = [self._fill_space(space) for space in list(self._backlog)]
                 self.status = "ready" if all(done) else self.status
             except Exception as error:
@@ -173,7 +207,7 @@ class Recall:
             if self.cache is None:
                 self._closing.wait(pause)
             else:
-                self._work.wait(None if all(done) else pause)
+                self._work.wait(_SWEEP_SECONDS if all(done) else pause)
                 self._closing.wait(_GATHER_SECONDS)
             pause = RETRY_SECONDS if all(done) else min(2 * pause, _LONGEST_RETRY_SECONDS)
 
@@ -187,12 +221,12 @@ class Recall:
             embedder = LocalEmbedder(settings.embedding_model)
         if self._closing.is_set():
             return
-        cache = VectorCache(settings.data / "vectors.sqlite", embedder.identity)
-        progress, everything = cache.progress(), {"after": "", "before": ids.LAST, "names": None, "limit": 2**31 - 1}
-        for row in self._engine.store.read("reads/spaces", known_at=instants.LATEST, **everything):
-            head = Head.from_row(row["node"])
-            self._note_backlog(head.name, max(0, head.seq - progress.get(head.birth, 0)), head.seq)
-        self.cache, self.embedder, self.status = cache, embedder, "ready"
+        with self._sweeping:
+            cache = VectorCache(self._cache_file, embedder.identity)
+            progress = cache.progress()
+            for head in self._heads():
+                self._note_backlog(head.name, max(0, head.seq - progress.get(head.birth, 0)), head.seq)
+            self.cache, self.embedder, self.status = cache, embedder, "ready"
         self._model_tried.set()
 
     def _fill_space(self, space: str) -> bool:
@@ -203,9 +237,9 @@ class Recall:
             if time.monotonic() < self._bulk_at + _QUIET_SECONDS:
                 continue
             try:
-                if index is None or index.seq < self._backlog[space][1]:
+                if index is None or index.retired or index.seq < self._backlog[space][1]:
                     index = self.index(self._engine.head(space))
-            except NotFound:
+            except (NotFound, Clash):
                 del self._backlog[space]
                 return True
             with index.lock:
@@ -252,7 +286,7 @@ class Recall:
         batches = [texts[first : first + size] for first in range(0, len(texts), size)]
         results = self._pool.map(self._embed, batches) if len(batches) > 2 else map(self._embed, batches)
         made = [each for result in results for each in result]
-        self.cache.put(index.birth, made)
+        self.cache.put(index.birth, made, index.rewritten_seq, unless=lambda: index.retired)
         # A model that takes a plain word is up, whatever else it has refused.
         self.status = "ready" if made or self._embed([(0, "ready")]) else "unavailable"
         return set(self._fill_from_cache(index, list(missing)))

@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import orjson
@@ -11,7 +11,9 @@ import orjson
 _SCHEMA = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS embeddings (key INTEGER PRIMARY KEY, space TEXT, model TEXT, vector BLOB, tokens BLOB);
+CREATE TABLE IF NOT EXISTS swept (space TEXT PRIMARY KEY, seq INTEGER);
 CREATE TABLE IF NOT EXISTS progress (space TEXT PRIMARY KEY, seq INTEGER);
 CREATE TABLE IF NOT EXISTS model (identity TEXT);
 """
@@ -44,10 +46,34 @@ class VectorCache:
         with self._lock:
             return dict(self._database.execute(query, [orjson.dumps(keys).decode(), self._model]))
 
-    def put(self, space_birth: str, rows: Sequence[tuple[int, bytes, bytes]]) -> None:
+    def put(
+        self, space_birth: str, rows: Sequence[tuple[int, bytes, bytes]], swept_seq: int, unless: Callable[[], bool]
+    ) -> None:
         with self._lock, self._database as database:
-            values = ((key, space_birth, self._model, vector, tokens) for key, vector, tokens in rows)
-            database.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?, ?)", values)
+            if not unless():
+                values = ((key, space_birth, self._model, vector, tokens) for key, vector, tokens in rows)
+                database.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?, ?)", values)
+                database.execute("INSERT OR IGNORE INTO swept VALUES (?, ?)", [space_birth, swept_seq])
+
+    def swept(self) -> dict[str, int]:
+        """For each space that has vectors, the last erasure whose vectors are gone."""
+        with self._lock:
+            return dict(self._database.execute("SELECT space, seq FROM swept"))
+
+    def keep_only(self, space_birth: str, keys: Sequence[int], swept_seq: int | None) -> None:
+        """With no `swept_seq`, the space itself is gone."""
+        with self._lock:
+            with self._database as database:
+                query = "DELETE FROM embeddings WHERE space = ? AND key NOT IN (SELECT value FROM json_each(?))"
+                database.execute(query, [space_birth, orjson.dumps(keys).decode()])
+                database.execute("UPDATE swept SET seq = ? WHERE space = ?", [swept_seq, space_birth])
+                database.execute("DELETE FROM swept WHERE seq IS NULL")
+            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @staticmethod
+    def delete(path: Path) -> None:
+        for ending in ("", "-wal", "-shm"):
+            path.with_name(path.name + ending).unlink(missing_ok=True)
 
     def progress(self) -> dict[str, int]:
         """For each space, the last change up to which all is embedded."""

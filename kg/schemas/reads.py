@@ -103,12 +103,27 @@ class GetLineage(Paged):
     limit: int = Field(MOST_ITEMS, ge=1, le=MOST_ITEMS)
 
 
-class FindChanges(Paged):
+class ChangeFilter(Request):
+    actor: Label | None = None
+    """An actor's name, or a key's id."""
+    since: Time | None = None
+    until: Time | None = None
+    """Recorded from `since`, and before `until`."""
+    entity: Name | None = None
+    cause: Literal["caller", "import", "rule", "prose", "model", "reviewer"] | None = None
+    """`rule`: the time rules closed something. `prose`: text was read with no model."""
+
+
+class FindChanges(ChangeFilter, Paged):
     after: int = Field(0, ge=0, le=2**53)
     """Only changes with a higher number."""
     order: Literal["oldest", "newest"] = "oldest"
     idempotency_key: Label | None = None
     """Only the change that was made under this key."""
+
+
+class GetChange(Request):
+    seq: int = Field(ge=1, le=2**53)
 
 
 class FindConflicts(Paged):

@@ -186,6 +186,8 @@ class Change(ChangeStamp):
     key: str
     actor: str | None
     cause: str
+    causes: list[str]
+    """Its own cause, and whatever else had a hand in it: `rule`, `prose` or `model`."""
     reason: str | None
     imported_at: datetime | None
     """When it was really written, if an admin gave it an earlier record time."""

@@ -13,9 +13,13 @@ T = TypeVar("T")
 
 @cache
 def cypher(name: str) -> str:
-    """The text of `cypher/<name>.cypher`. In it, `@x` stands for `cypher/parts/x.cypher`."""
+    """The text of `cypher/<name>.cypher`. In it, `@x` stands for `cypher/parts/x.cypher`.
+
+    Labels and types cannot be parameters, so `name:A:B` puts A for `$$1` and B for `$$2`. They never come from callers.
+    """
+    name, *words = name.split(":")
     text = resources.files("kg_cypher").joinpath(f"{name}.cypher").read_text(encoding="utf-8")
-    code = re.sub(r"(?m)^\s*//.*\n", "", text)
+    code = re.sub(r"\$\$(\d)", lambda place: words[int(place[1]) - 1], re.sub(r"(?m)^\s*//.*\n", "", text))
     return re.sub(r"@(\w+)", lambda part: cypher(f"parts/{part[1]}"), code).strip()
 
 
@@ -46,6 +50,9 @@ class Store(ABC):
     @abstractmethod
     def define(self, statements: list[str]) -> None:
         """Create constraints and indexes, and wait until they serve."""
+
+    def expect_erasure(self) -> None:  # noqa: B027
+        """Called before anything is erased, for a store that can clear deleted text out of its files."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,5 +1,6 @@
 """ArcadeDB, in this process. One process owns its files. Times are kept as plain integers."""
 
+import os
 import re
 import shutil
 import threading
@@ -75,6 +76,7 @@ class EmbeddedStore(Store):
             factory(str(unfinished)).create().close()
             unfinished.rename(folder)
         self._database = factory(str(folder)).open()
+        self._erased = folder.with_suffix(".erased")
         # Writers that share a page would fail at commit, so they take turns.
         self._writing = threading.Lock()
 
@@ -110,7 +112,18 @@ class EmbeddedStore(Store):
                 schema.getOrCreateVertexType(label).getOrCreateProperty(key, "STRING")
             self._run(self._database.command, statement, {})
 
+    def expect_erasure(self) -> None:
+        """A file remembers it, so that a crash only puts the clearing off until the next close."""
+        with self._erased.open("w") as file:
+            os.fsync(file.fileno())
+
     def close(self) -> None:
         with self._writing:
+            if clearing := self._erased.exists():
+                # Pages keep deleted records in their gaps, and indexes keep deleted keys.
+                for statement in ("CHECK DATABASE COMPRESS", "REBUILD INDEX *"):
+                    self._database.command("sql", statement).close()
             self._database.close()
+            if clearing:
+                self._erased.unlink()
         self._owner.release()

@@ -12,21 +12,16 @@ from kg import chain, instants, slots
 from kg.directory import Directory
 from kg.engine import Call, lock
 from kg.errors import Clash, Forbidden, Invalid
-from kg.reading import items, present
-from kg.records import Head, Touched, to_json
+from kg.reading import items
+from kg.records import Head, Touched
 from kg.schemas import replies
-from kg.schemas.fields import MOST_ITEMS
 from kg.schemas.writes import Write
 from kg.stores.base import Row, Run
 from kg.writing import jobs
 from kg.writing.draft import Draft
+from kg.writing.outcome import LISTS, Outcome
 from kg.writing.persist import persist
 from kg.writing.recompute import recompute
-
-_MOST_LISTED = 2 * MOST_ITEMS
-_MOST_NOTICES = 20
-_HOW_TO_RELEASE = "What is held closes nothing until a reviewer releases it: POST /approvals with its id and a reason."
-_LISTS = ("opened", "closed", "conflicts", "entities", "held")
 
 
 def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], None]) -> replies.WriteReply:
@@ -49,47 +44,16 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         revision = recompute(draft)
         if engine.pipeline.model:
             jobs.judge_later(draft)
-        held = [claim for claim in draft.new_claims if "held" in claim.details]
+        outcome = Outcome(draft, revision)
+        if request.dry_run:
+            return head, outcome.reply(), None
+        change = _change(call, operation, request, draft, fingerprint) | outcome.properties()
+        if request.recorded_at is not None:
+            change["imported_at"] = now
+        persist(draft, revision, change, engine.store.browsable)
+        return head, outcome.reply(), outcome.touched
 
-        opened, closed = revision.opened_and_closed()
-        lists: dict[str, list[Any]] = {
-            "opened": opened,
-            "closed": closed,
-            "conflicts": draft.opened_conflicts,
-            "retracted": [each for each, status in draft.turned.items() if status != "live"],
-            "held": held,
-        }
-        truncated = any(len(each) > _MOST_LISTED for each in lists.values())
-        lists = {name: each[:_MOST_LISTED] for name, each in lists.items()}
-        reply = replies.WriteReply(
-            change=replies.ChangeStamp(seq=draft.seq, recorded_at=instants.to_datetime(draft.at)),
-            ids=draft.reply_ids,
-            opened=[present.fact(version, draft.directory) for version in lists["opened"]],
-            closed=[present.fact(version, draft.directory) for version in lists["closed"]],
-            conflicts=[present.conflict(node, draft.directory) for node in lists["conflicts"]],
-            entities=[present.entity(entity, draft.directory, draft.at) for entity in draft.reply_entities],
-            held=[present.claim(claim, draft.directory) for claim in lists["held"]],
-            jobs=list(draft.jobs),
-            notices=[*dict.fromkeys(draft.notices), *([_HOW_TO_RELEASE] if held else [])][-_MOST_NOTICES:],
-            truncated=truncated,
-        )
-        touched = None
-        if not request.dry_run:
-            touched = Touched(
-                [draft.directory[each] for each in draft.born | draft.restated_entities],
-                [*revision.created, *revision.replaced, *revision.remarked],
-                [*draft.events, *draft.retracted_events],
-            )
-            change = _change(call, operation, request, draft, fingerprint)
-            change["outcome"] = _outcome(reply, lists["retracted"])
-            item_ids = [*(each.id for each in touched.versions), *(each["id"] for each in touched.events)]
-            change["touched"] = to_json([[each.id for each in touched.entities], item_ids])
-            if request.recorded_at is not None:
-                change["imported_at"] = now
-            persist(draft, revision, change, engine.store.browsable)
-        return head, reply, touched
-
-    with _collector_paused():
+    with collector_paused():
         head, reply, touched = engine.store.write(transact)
     if touched is not None:
         memo = engine.memo(head)
@@ -101,7 +65,7 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A large write makes many objects that all live to its end, so collecting meanwhile frees nothing."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -130,6 +94,8 @@ def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprin
         "operation": operation,
         "key": call.caller.key_id,
         "actor": request.actor,
+        "actor_salt": (actor_salt := request.actor and chain.new_salt()),
+        "actor_digest": actor_salt and chain.digest(actor_salt, request.actor),
         "cause": "import" if any("origin" in claim.details for claim in draft.new_claims) else draft.cause,
         "reason": request.reason,
         "salt": salt,
@@ -140,14 +106,6 @@ def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprin
         change["idempotency"] = slots.of_idempotency_key(draft.space, request.idempotency_key)
         change["request_digest"] = chain.digest(salt, fingerprint)
     return change
-
-
-def _outcome(reply: replies.WriteReply, retracted: list[str]) -> str:
-    """The reply by its ids alone, from which the graph can give it again."""
-    listed = {name: [item.id for item in getattr(reply, name)] for name in _LISTS}
-    return to_json(
-        listed | {"retracted": retracted} | reply.model_dump(include={"ids", "jobs", "notices", "truncated"})
-    )
 
 
 def _fingerprint(operation: str, request: Write) -> str:
@@ -162,14 +120,16 @@ def _replay(run: Run, head: Head, request: Write, fingerprint: str) -> replies.W
     if not rows:
         return None
     change = rows[0]["node"]
+    if "request_digest" not in change:
+        raise Clash(f"change {change['seq']} was made under this idempotency key, and has been erased", code="erased")
     if change["request_digest"] != chain.digest(change["salt"], fingerprint):
         message = f"change {change['seq']} was made under this idempotency key, by a different request"
         raise Clash(message, code="idempotency_key_reused", seq=change["seq"])
     outcome, at = orjson.loads(change["outcome"]), change["recorded_at"]
-    wanted = list({each for name in _LISTS for each in outcome[name]})
+    wanted = list({each for name in LISTS for each in outcome[name]})
     found = items.fetch(run, head.name, Directory(run, head.name, at), at, wanted)
     return replies.WriteReply(
         change=replies.ChangeStamp(seq=change["seq"], recorded_at=instants.to_datetime(at)),
         **{name: outcome[name] for name in ("ids", "jobs", "notices", "truncated")},
-        **cast(dict[str, Any], {name: [found[each] for each in outcome[name]] for name in _LISTS}),
+        **cast(dict[str, Any], {name: [found[each] for each in outcome[name]] for name in LISTS}),
     )

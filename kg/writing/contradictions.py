@@ -52,7 +52,11 @@ def reconsider(draft: Draft, withdrawn: list[Claim]) -> None:
     closers = [each for each in withdrawn if each.about == "memory" and each.details.get("cause") == "prose"]
     reopened = {each.target or "" for each in closers if each.details["sources"][0] in gone}
     draft.load_by_id(reopened)
-    _Detection(draft).run([draft.claims[each] for each in sorted(reopened) if draft.claims[each].live])
+    reopen(draft, [draft.claims[each] for each in sorted(reopened)])
+
+
+def reopen(draft: Draft, claims: list[Claim]) -> None:
+    _Detection(draft).run([claim for claim in claims if claim.live and claim.mode == "observe" and _is_compared(claim)])
 
 
 def _kind(claim: Claim) -> str:

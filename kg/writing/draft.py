@@ -48,6 +48,9 @@ class Draft:
         # The keys under which rejected claims are found again.
         self.rejections: dict[str, str] = {}
         self.cause = "caller"
+        # Whether it changes nodes of the past, so that all copies of the space must be read anew.
+        self.rewrites = False
+        self.sealed_with: Row = {}  # More properties of the Change.
         self.notices: list[str] = []
         # The jobs that it makes or changes, by id.
         self.jobs: dict[str, Row] = {}

@@ -28,15 +28,19 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
         "events": draft.events,
         "claims": [_new_claim(draft, claim) for claim in draft.new_claims],
     }
-    recorded = [(node["id"], node["digest"]) for nodes in ledger.values() for node in nodes]
     change_uid = slots.of_change(space, draft.seq)
-    change = present(change | {"space": space, "uid": change_uid})
-    change["hash"] = chain.change_hash(change, recorded, draft.turned.items())
+    turns = {ids.short_hash(item_id): status for item_id, status in draft.turned.items()}
+    change = present(change | draft.sealed_with | {"space": space, "uid": change_uid})
+    change["digests"] = to_json([node["digest"] for nodes in ledger.values() for node in nodes])
+    change |= {"turned": to_json(turns)} if turns else {}
+    change["hash"] = chain.change_hash(change)
     head = {"seq": draft.seq, "recorded_at": draft.at, "hash": change["hash"]}
     if draft.declared:
         head["declared_seq"] = draft.seq
     if draft.born or draft.new_names:
         head["named_seq"] = draft.seq
+    if draft.rewrites:
+        head["rewritten_seq"] = draft.seq
 
     draft.run("writes/create_change", space=space, change=change, head=head)
     for name, nodes in ledger.items():
@@ -54,8 +58,9 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
     _link_ledger(draft)
     _store_entities(draft)
     _store_versions(draft, revision)
-    if browsable and revision.replaced:
-        draft.run("writes/label_replaced", uids=draft.uids(version.id for version in revision.replaced))
+    ended = [version for version in revision.created if version.valid_to is not None]
+    if browsable and (revision.replaced or ended):
+        draft.run("writes/label_versions", uids=draft.uids(version.id for version in (*revision.replaced, *ended)))
     conflicts = [node | {"space": space, "uid": draft.uid(node["id"])} for node in draft.opened_conflicts]
     _run_rows(draft, "writes/create_conflicts", conflicts)
     _update(draft, "conflicts", draft.conflict_updates)

@@ -22,6 +22,11 @@ def declare(draft: Draft, name: str, cardinality: Cardinality) -> None:
     after = Meaning(name, "space", cardinality, opposite=before.opposite)
     if after == before:
         return
+    redeclare(draft, after)
+
+
+def redeclare(draft: Draft, after: Meaning) -> None:
+    name, cardinality, before = after.name, after.cardinality, draft.meaning(after.name)
     draft.declared[name] = after
     if before.cardinality != cardinality or before.stands_for:
         draft.stir(draft.load("writes/load_page_range", **slots.under(slots.of_predicate(draft.space, name))))

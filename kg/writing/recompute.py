@@ -21,12 +21,15 @@ from kg.writing.windows import Window, Windows
 _DISPUTE = "dispute:"
 
 
-def recompute(draft: Draft) -> Revision:
+def recompute(draft: Draft, derive: bool = True) -> Revision:
+    """Without `derive`, no claims are appended: a replay has them from the ledger."""
     windows = Windows(draft)
-    close_opposites(draft, windows)
+    if derive:
+        close_opposites(draft, windows)
     outlook = Outlook(draft, windows.compute())
-    note_premises(draft, outlook)
-    while follow_premises(draft, outlook):
+    if derive:
+        note_premises(draft, outlook)
+    while derive and follow_premises(draft, outlook):
         outlook = Outlook(draft, windows.compute())
     stirred = len(draft.stirred)
     review_successors(draft)

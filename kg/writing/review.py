@@ -57,8 +57,13 @@ def reject_claims(draft: Draft, claims: list[Claim]) -> None:
     for claim in withdrawn:
         if "quote" in claim.details and claim.details["sources"][0] in memories:
             claim.turns[-1]["status"] = draft.turned[claim.id] = "rejected"
-        if claim.status == "rejected" and claim.about == "knowledge":
-            draft.rejections[claim.id] = slots.of_entity(draft.space, place(draft, claim).subject or "")
-        elif claim.status == "rejected" and claim.about == "memory" and claim.text:
-            draft.rejections[claim.id] = slots.of_topic(draft.space, claim.text)
+    note_rejections(draft, withdrawn)
     reconsider(draft, withdrawn)
+
+
+def note_rejections(draft: Draft, claims: list[Claim]) -> None:
+    for claim in (each for each in claims if each.status == "rejected"):
+        if claim.about == "knowledge":
+            draft.rejections[claim.id] = slots.of_entity(draft.space, place(draft, claim).subject or "")
+        elif claim.about == "memory" and claim.text:
+            draft.rejections[claim.id] = slots.of_topic(draft.space, claim.text)

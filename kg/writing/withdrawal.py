@@ -22,11 +22,16 @@ def withdraw(draft: Draft, claims: list[Claim], event_ids: list[str], status: Cl
     withdrawn = [draft.claims[each] for each in gone if each in draft.claims]
     for claim in withdrawn:
         draft.turn(claim, statuses.get(claim.id, "retracted"))
+    revise_after(draft, withdrawn)
+    return withdrawn
+
+
+def revise_after(draft: Draft, withdrawn: list[Claim]) -> None:
+    """Amendments and entities are computed apart from the slots."""
     reamend(draft, {claim.target for claim in withdrawn if claim.about == "amendment" and claim.target})
     if subjects := {claim.subject for claim in withdrawn if claim.about in ("entity", "merge") and claim.subject}:
         draft.directory.load(subjects)
         entity_states.restate(draft, [draft.directory[each] for each in subjects])
-    return withdrawn
 
 
 def _saying_only(draft: Draft, claims: list[Claim]) -> list[Claim]:

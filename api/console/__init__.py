@@ -1,0 +1,1 @@
+"""The review console: static files, served by `api/rest/console.py`."""

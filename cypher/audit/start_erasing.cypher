@@ -1,0 +1,3 @@
+MATCH (s:Space {name: $space})
+SET s.erasing = true
+RETURN s.name AS name

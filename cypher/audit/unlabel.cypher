@@ -1,0 +1,2 @@
+@version_by_uid
+REMOVE v:Ended, v:Replaced

@@ -1,0 +1,3 @@
+UNWIND $rows AS uid
+MATCH (:$$1 {uid: uid})-[r]->()
+DELETE r

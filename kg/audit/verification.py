@@ -1,0 +1,87 @@
+"""The operations that check a space against its ledger, and mend it."""
+
+from kg.audit.differences import Difference, mend
+from kg.audit.graph import LABELS, Graph
+from kg.audit.inspection import Inspection, as_fault
+from kg.engine import Call, SpaceMemo, lock
+from kg.records import Head
+from kg.schemas.audit import Fault, Repair, Repaired, Verification, Verify
+from kg.schemas.fields import MOST_ITEMS
+from kg.schemas.writes import Write
+from kg.stores.base import Run
+from kg.writing.commit import collector_paused, commit
+from kg.writing.draft import Draft
+
+# A Change's `key` names an API key, and it has no edges.
+_MAY_STRAY = [label for label in LABELS if label != "Slot"]
+
+
+def _strays(run: Run, space: str) -> list[Fault]:
+    detail = "It is joined to this space, or says that it is of it, but is not filed in it."
+    return [
+        Fault(kind="added", node=label, id=str(row["id"])[:200], detail=detail, repairable=True)
+        for label in _MAY_STRAY
+        for row in run(f"audit/strays:{label}", space=space, prefix=f"{space}/")
+    ]
+
+
+def _load(call: Call) -> tuple[Head, Graph, list[Fault]]:
+    """Writers wait while it is read, but not while it is checked."""
+    with collector_paused():
+        return call.engine.store.write(
+            lambda run: (lock(run, call.space), Graph.load(run, call.space), _strays(run, call.space))
+        )
+
+
+def _examine(call: Call, head: Head, graph: Graph) -> tuple[list[Fault], list[Difference]]:
+    with collector_paused():
+        inspection = Inspection(graph, head, call.engine.store.browsable)
+        found = inspection.differences()
+    forged = inspection.integrity.forged
+    return [
+        *inspection.integrity.faults,
+        *(as_fault(each) for each in found if not each.harmless and each.key not in forged),
+    ], found
+
+
+def verify(call: Call, request: Verify) -> Verification:
+    """Recompute the hash chain, and every version from its claims. Name what was edited, added or removed."""
+    head, graph, strays = _load(call)
+    faults = _examine(call, head, graph)[0] + strays
+    if request.hash and request.hash not in {
+        "0" * 64,
+        *(change.get("hash") for change in graph.nodes["Change"].values()),
+    }:
+        detail = "The chain does not pass through the saved hash: it has been cut short or computed anew."
+        faults.insert(0, Fault(kind="chain", node="Space", id=head.name, detail=detail, repairable=False))
+    return Verification(
+        ok=not faults,
+        faults=faults[:MOST_ITEMS],
+        truncated=len(faults) > MOST_ITEMS,
+        seq=head.seq,
+        hash=head.hash,
+        nodes=len(graph),
+    )
+
+
+def repair(call: Call, request: Repair) -> Repaired:
+    """Rebuild versions and edges from the intact claims, and list what only a backup can bring back."""
+    head, graph, strays = _load(call)
+    faults, found = _examine(call, head, graph)
+    faults += strays
+
+    def fill(draft: Draft) -> None:
+        for label in _MAY_STRAY if strays else ():
+            draft.run(f"audit/delete_strays:{label}", space=call.space, prefix=f"{call.space}/")
+        current = (
+            found if draft.head.seq == head.seq else _examine(call, draft.head, Graph.load(draft.run, call.space))[1]
+        )
+        mend(draft.run, current, call.engine.store.browsable)
+        draft.rewrites, draft.memo = True, SpaceMemo(call.space)
+
+    mended, left = ([fault for fault in faults if fault.repairable == repairable] for repairable in (True, False))
+    if mended and not request.dry_run:
+        commit(call, "repair", Write(reason=request.reason, actor=request.actor), fill)
+    return Repaired(
+        mended=mended[:MOST_ITEMS], needs_backup=left[:MOST_ITEMS], truncated=max(len(mended), len(left)) > MOST_ITEMS
+    )
