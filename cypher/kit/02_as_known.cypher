@@ -1,0 +1,23 @@
+// As known
+// Every answer that was ever given, up to known_at, about an entity at the one moment valid_at.
+:param {space: "demo", entity: "Mira", valid_at: "2023-06-01", known_at: null};
+// Times go to UTC first, because Neo4j does not count one instant in two zones as equal.
+WITH datetime({datetime: coalesce(datetime($valid_at), datetime()), timezone: "Z"}) AS valid,
+  datetime({datetime: coalesce(datetime($known_at), datetime()), timezone: "Z"}) AS known
+// The entity, by its id or by a name, alias or key that it had then, and all that were merged with it then.
+MATCH (named:Entity)
+WHERE named.uid STARTS WITH $space + "/" AND named.recorded_from <= known
+  AND (named.id = $entity OR toLower(named.first_name) = toLower($entity) OR EXISTS {
+    MATCH (alias:Name)-[:NAMES]->(named)-[r:SUPPORTED_BY]->(naming:Claim)
+    WHERE toLower(alias.name) = toLower($entity)
+      AND toLower(naming.details) CONTAINS '"' + replace(toLower($entity), '"', '\\"') + '"'
+      AND r.recorded_from <= known AND (r.recorded_to IS NULL OR r.recorded_to > known)
+  })
+MATCH (named) (()-[r:SUPPORTED_BY]->(:Claim {about: "merge"})<-[:SUPPORTED_BY]-()
+  WHERE r.recorded_from <= known AND (r.recorded_to IS NULL OR r.recorded_to > known))* (entity:Entity)
+WITH DISTINCT valid, known, entity
+MATCH (entity)<-[:SUBJECT]-(fact:Knowledge)
+WHERE fact.valid_from <= valid AND (fact.valid_to IS NULL OR fact.valid_to > valid) AND fact.recorded_from <= known
+RETURN fact.id AS id, fact.name AS caption, fact.recorded_from AS believed_from,
+  CASE WHEN fact.recorded_to <= known THEN fact.recorded_to END AS believed_to
+ORDER BY fact.predicate, believed_from, id
