@@ -1,132 +1,169 @@
 """Replaces keys, tokens and passwords in a request, before anything of it is stored or sent to a model."""
 
+import hashlib
 import re
 from typing import Any
 
 from pydantic import BaseModel
 
+from kg.errors import Invalid
+from kg.names import fold_predicate
 from kg.schemas.replies import Redaction
+from kg.schemas.writes import Correct, EntityName, NewKnowledge, Write
+from kg.secret_finder import Secret, find_secrets
+from kg.secret_values import Promise, Setting, is_coined, is_secret, promise_of
 
-_NAMED = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?"
-    r"|(?:api|access|private|secret|auth|license|signing)[ _-]?key"
-)
-# Where a pattern has the group `secret`, only that is replaced.
-_FORMS = {
-    "private_key": r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----[\s\S]*?(?:-----END [A-Z ]{0,50}-----|\Z)",
-    "api_key": r"\b(?:sk-(?<![\w-]sk-)(?=[\w-]*[\dA-Z])[\w-]{20,}|[sr]k_(?:live|test)_\w{10,}|whsec_\w{20,}"
-    r"|A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{30,}|gsk_\w{30,}|xai-\w{30,}|SG\.[\w-]{16,}\.[\w-]{16,}"
-    r"|(?:key_[\da-f]{12}|admin)\.[\w-]{43})",
-    "token": r"\b(?:gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[abeprs]-[\w-]{10,}|xapp-[\w-]{10,}"
-    r"|hf_[A-Za-z\d]{30,}|npm_[A-Za-z\d]{30,}|pypi-[\w-]{40,}|dop_v1_\w{40,}|ya29\.[\w-]{20,}|shp(?:at|ss)_\w{20,}"
-    r"|eyJ(?<![\w-]eyJ)[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
-    "webhook": r"hooks\.slack\.com/services/(?P<secret>[\w/]{20,})",
-    "bearer_token": r"(?:[Bb]earer|(?i:authorization)[\"']?: ?[\"']?(?:Basic|Token)) "
-    r"(?P<secret>(?=[\w.~+/-]*[\dA-Z])[\w.~+/-]{16,}=*)",
-    "url_password": r"://[^\s/:@]{0,200}:(?P<secret>[^\s/]{1,200})@",
-}
-_PATTERNS = [(kind, re.compile(pattern, re.ASCII)) for kind, pattern in _FORMS.items()]
-_ASSIGNED = re.compile(
-    rf"""(?P<name>{_NAMED})\b(?P<link>["']?[ \t]{{0,3}}(?:=>|:=|[:=])[ \t]{{0,3}}
-        |(?:\ (?:for|to|of|on)(?:\ [\w.'’@-]{{1,40}}){{1,4}}?)?
-            \ (?:is|was|are|(?:(?:is|was|has\ been)\ )?(?:changed|set|reset)\ to|to)(?:\ now)?:?\ |\ )
-        (?:(?P<quote>["'`“])(?P<quoted>[^\n"'`”]{{1,200}})["'`”]|(?P<bare>[^\s"'`]{{1,500}}))""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_SECRET_NAME = re.compile(rf"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:{_NAMED})$")
-# Without one of these in it, a text holds nothing that the patterns find.
-_HINTS = re.compile(r"[-_:.][\w/-]|KIA|SIA|AIza|(?i:pass|pwd|secret|key|token|credential|bearer)")
-_PLACEHOLDER = re.compile(
-    r"\[redacted|[$<{%*]|os\.|process\.|env\b|\w+[(\[]|(?:none|null|true|false|str|string)$", re.IGNORECASE
-)
-# What a password is said to be, as opposed to what it is.
-_DESCRIPTIONS = frozenset(
-    """a an the in on at for not no now also still too very only just that this what my your our his her their its same
-    wrong right correct incorrect valid invalid weak strong long short good bad fine safe secure insecure empty blank
-    new old set reset sent kept known unknown optional mandatory secret private public different available ready complex
-    simple easy hard gone lost stolen forgotten written hidden shown visible important necessary case always never
-    probably about with from between under being at least unique random temporary sensitive due up none""".split()
-)
 _IDENTIFIERS = frozenset({"id", "ids", "sources", "supersedes", "idempotency_key", "cursor", "import_id", "ingestion"})
-
-
-def _mark(kind: str) -> str:
-    return f"[redacted {kind.replace('_', ' ')}]"
-
-
-def _is_secret(name: str, value: str, link: str, quoted: bool) -> bool:
-    if _PLACEHOLDER.match(value):
-        return False
-    mixed = any(map(str.isdigit, value)) and not value.isdigit()
-    if not name.lower().startswith(("pass", "pwd")):
-        # "Token" and "secret" are also ordinary words.
-        assigned = "=" in link or (quoted and ":" in link)
-        return (
-            len(value) >= 8
-            and " " not in value
-            and (mixed or (assigned and not value.isdigit()))
-            and (link != " " or len(value) >= 16)
-        )
-    if link in (" ", " to "):
-        return mixed and len(value) >= 6
-    described = value.lower() in _DESCRIPTIONS or (
-        value.replace("-", "").isalpha() and value.endswith(("ed", "ing", "ly", "able", "sensitive"))
-    )
-    return quoted or "=" in link or not (described or (value.isdigit() and len(value) < 4))
+# Two things with the same text in one of these fields are the same thing.
+_NAMES = frozenset("subject object name key aliases entity entities into source target topic author session".split())
+_SHORTEST_UNGUESSABLE = 20
+_LONGEST_NAME = 200
+# Inside `{"password": {…}}`, keys that hold the password itself, and keys that only say something about it.
+_HOLDS = re.compile(r"(?:(?:value|val|plain|plaintext|text|raw|data|current|old|new|previous|prod|dev|default)_?)+")
+_ABOUT = re.compile(
+    r"(?:^|_)(?:id|name|user|username|login|email|owner|by|at|on|hint|type|kind|label|title|algorithm|policy|version"
+    r"|ref|host|region|scope|scopes|source|status|model|pattern)$"
+)
 
 
 def redact(text: str, kinds: list[str]) -> str:
     """The text without its secrets, whose kinds are added to `kinds`."""
-    if not _HINTS.search(text):
-        return text
-
-    def known(found: re.Match[str], kind: str) -> str:
-        start, end = found.span("secret" if "secret" in found.re.groupindex else 0)
-        if _PLACEHOLDER.match(found.string, start, end):
-            return found[0]
-        kinds.append(kind)
-        return found.string[found.start() : start] + _mark(kind) + found.string[end : found.end()]
-
-    def assigned(found: re.Match[str]) -> str:
-        value = found["quoted"] or found["bare"].rstrip(".,;:)}]")
-        if not value or not _is_secret(found["name"], value, found["link"], bool(found["quote"])):
-            return found[0]
-        kinds.append("password" if found["name"].lower().startswith(("pass", "pwd")) else "secret")
-        start = found.start("quoted" if found["quote"] else "bare") - found.start()
-        return found[0][:start] + _mark(kinds[-1]) + found[0][start + len(value) :]
-
-    for kind, pattern in _PATTERNS:
-        text = pattern.sub(lambda found: known(found, kind), text)  # noqa: B023
-    return _ASSIGNED.sub(assigned, text)
+    secrets = find_secrets(text)
+    kinds += [secret.kind for secret in secrets]
+    return _replace(text, secrets)
 
 
 def redact_request(request: BaseModel) -> list[Redaction]:
     """Changes the request in place."""
-    found: list[Redaction] = []
-    _clean(request, "", found)
-    return found
+    cleaner = _Cleaner(writing=isinstance(request, Write))
+    cleaner.model(request, "")
+    return cleaner.found
 
 
-def _clean(value: Any, path: str, found: list[Redaction], name: str = "") -> Any:
-    if type(value) is str:
-        kinds: list[str] = []
-        if (
-            name
-            and (secret := _SECRET_NAME.search(name))
-            and value
-            and _is_secret(secret[0].lstrip("_- "), value, "=", True)
-        ):
-            value, kinds = _mark("secret"), ["secret"]
-        value = redact(value, kinds)
-        found += [Redaction(field=path, kind=kind) for kind in dict.fromkeys(kinds)]
-    elif isinstance(value, BaseModel):
-        fields = vars(value)
-        for key in value.model_fields_set - _IDENTIFIERS:
-            # A claim's predicate is the name of its value.
-            called = fields.get("predicate") or "" if key in ("value", "object") else ""
-            fields[key] = _clean(fields[key], f"{path}.{key}" if path else key, found, called)
-    elif type(value) is list:
-        return [_clean(each, f"{path}[{position}]", found, name) for position, each in enumerate(value)]
-    elif type(value) is dict:
-        return {redact(key, []): _clean(each, path, found, key) for key, each in value.items()}
-    return value
+def _mark(kind: str, digest: str = "") -> str:
+    return f"[redacted {kind.replace('_', ' ')} {digest}".rstrip() + "]"
+
+
+def _replace(text: str, secrets: list[Secret], digests: bool = False) -> str:
+    parts, position = [], 0
+    for secret in secrets:
+        digest = ""
+        if digests and not _is_guessable(secret):
+            digest = hashlib.sha256(text[secret.start : secret.end].encode(errors="replace")).hexdigest()[:12]
+        parts += [text[position : secret.start], _mark(secret.kind, digest)]
+        position = secret.end
+    return "".join(parts) + text[position:]
+
+
+def _is_guessable(secret: Secret) -> bool:
+    """Whether a digest would let someone find it by trying."""
+    return "password" in secret.kind or secret.end - secret.start < _SHORTEST_UNGUESSABLE
+
+
+def _is_nameless(secrets: list[Secret]) -> bool:
+    """Whether a name would lose what tells it from others. A URL is told by its host, whatever its password."""
+    return any(_is_guessable(secret) and secret.kind != "url_password" for secret in secrets)
+
+
+def _promise_of(name: Any) -> Promise | None:
+    return promise_of(name) if type(name) is str and len(name) <= _LONGEST_NAME else None
+
+
+def _is_promised(value: str, promise: Promise | None) -> bool:
+    return promise is not None and is_secret(promise, value[:_LONGEST_NAME], Setting.LITERAL)
+
+
+def _inherited(promise: Promise | None, key: str) -> Promise | None:
+    if promise is None or len(key) > _LONGEST_NAME or _ABOUT.search(key := fold_predicate(key)):
+        return None
+    if _HOLDS.fullmatch(key):
+        return promise
+    return Promise.MAYBE_PASSWORD if promise.kind == "password" else Promise.MAYBE_KEY
+
+
+class _Cleaner:
+    def __init__(self, writing: bool) -> None:
+        self.writing = writing
+        self.found: list[Redaction] = []
+
+    def model(self, model: BaseModel, path: str) -> None:
+        fields = vars(model)
+        prefix = f"{path}." if path else ""
+        # A claim's predicate is the name of its value.
+        promise = _promise_of(fields.get("predicate"))
+        keys = model.model_fields_set - _IDENTIFIERS
+        if isinstance(model, NewKnowledge | Correct) and self._object_became_value(model, prefix, promise):
+            keys -= {"object", "value"}
+        for key in keys:
+            if key in _NAMES:
+                fields[key] = self._name(fields[key], prefix + key)
+            else:
+                fields[key] = self._value(fields[key], prefix + key, promise if key == "value" else None)
+
+    def _object_became_value(self, claim: NewKnowledge | Correct, prefix: str, promise: Promise | None) -> bool:
+        """A secret is no entity: as a literal, its mark joins no two subjects."""
+        name = claim.object
+        if isinstance(name, EntityName):
+            name = None if name.id else name.name
+        if name is None or claim.value is not None:
+            return False
+        if not _is_promised(name, promise) and not _is_nameless(find_secrets(name)):
+            return False
+        claim.object, claim.value = None, self._value(name, prefix + "object", promise)
+        return True
+
+    def _name(self, name: Any, path: str) -> Any:
+        if type(name) is list:
+            return [self._name(each, f"{path}[{position}]") for position, each in enumerate(name)]
+        if type(name) is not str:
+            return self._value(name, path, None)
+        secrets = [each for each in find_secrets(name) if not _is_heading(name, each)]
+        if not secrets:
+            return name
+        if self.writing and _is_nameless(secrets):
+            raise Invalid(path, "seems to hold a password or key, which a name cannot; leave that out of the name")
+        self._note(path, secrets)
+        return _replace(name, secrets, digests=True)
+
+    def _value(self, value: Any, path: str, promise: Promise | None) -> Any:
+        if type(value) is str:
+            whole = _is_promised(value, promise)
+            secrets = [Secret(0, len(value), "secret")] if whole else find_secrets(value)
+            if secrets:
+                self._note(path, secrets)
+                return _replace(value, secrets)
+        elif type(value) in (int, float):
+            if promise in (Promise.PASSWORD, Promise.KEY) and _is_promised(str(value), promise):
+                return self._value(str(value), path, promise)
+        elif isinstance(value, BaseModel):
+            self.model(value, path)
+        elif type(value) is list:
+            return [self._value(each, f"{path}[{position}]", promise) for position, each in enumerate(value)]
+        elif type(value) is dict:
+            return self._mapping(value, path, promise)
+        return value
+
+    def _mapping(self, mapping: dict[str, Any], path: str, promise: Promise | None) -> dict[str, Any]:
+        cleaned: dict[str, Any] = {}
+        for position, (key, each) in enumerate(mapping.items()):
+            # As in `{"name": "DB_PASSWORD", "value": …}`.
+            called = mapping.get("name") or mapping.get("key") if key == "value" else key
+            own = _promise_of(called) or _inherited(promise, key)
+            safe = self._value(key, path, None)
+            if safe != key and (safe in cleaned or safe in mapping):
+                safe = f"{safe} {position + 1}"
+            cleaned[safe] = self._value(each, path, own)
+        return cleaned
+
+    def _note(self, path: str, secrets: list[Secret]) -> None:
+        self.found += [Redaction(field=path, kind=kind) for kind in dict.fromkeys(each.kind for each in secrets)]
+
+
+def _is_heading(name: str, secret: Secret) -> bool:
+    """In a name such as "password: github", a familiar word says which password is meant."""
+    words = name[secret.start : secret.end].split()
+    return (
+        name[: secret.start].rstrip().endswith(":")
+        and secret.kind == "password"
+        and all(word.isalpha() and not is_coined(word) for word in words)
+    )
