@@ -154,18 +154,21 @@ _WEEKDAY = re.compile(rf"\b(?P<which>last |next |this )?(?P<weekday>{'|'.join(WE
 def start_in(words: str, said_at: int, offset_minutes: int, ahead: bool) -> instants.Moment | None:
     """When something that was said to happen "yesterday" or "on 1 September" starts, where the speaker is.
 
-    A date with no year lies before the saying, or with `ahead` after it.
+    A date with no year lies before the saying, or with `ahead` after it. What is to come in a period that has already
+    begun, such as "this year", is only sure to hold once that period is over.
     """
     zone = timezone(timedelta(minutes=offset_minutes))
     try:
-        days = _days_in(" ".join(words.lower().split()), instants.to_datetime(said_at).astimezone(zone).date(), ahead)
-        if days is None:
+        today = instants.to_datetime(said_at).astimezone(zone).date()
+        days = _days_in(" ".join(words.lower().split()), today, ahead)
+        if days is None or (ahead and days[1] <= today):
             return None
-        start = instants.from_datetime(datetime(*days[0].timetuple()[:3], tzinfo=zone))
+        first = days[ahead and days[0] <= today]
+        start = instants.from_datetime(datetime(*first.timetuple()[:3], tzinfo=zone))
     except (ValueError, OverflowError):
         return None
     length = (days[1] - days[0]).days
-    label = days[0].isoformat()[: 4 if length > 364 else 7 if length > 27 else 10]
+    label = first.isoformat()[: 4 if length > 364 else 7 if length > 27 else 10]
     return instants.Moment(start, label, offset_minutes) if start >= instants.EARLIEST else None
 
 

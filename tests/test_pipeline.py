@@ -373,7 +373,7 @@ def test_reading_again_repeats_nothing_and_brings_back_nothing_that_was_rejected
     assert space.extract(ids=["e"], wait=60)["items"][0]["state"] == "done"
     claims = [node for node in space.get_lineage(id="e", direction="derived")["nodes"] if node["type"] == "claim"]
     assert Counter((each["predicate"], each["status"]) for each in claims) == Counter(
-        [("lives_in", "rejected"), ("likes", "live"), ("drinks", "retracted"), ("drinks", "live"), (None, "live")]
+        [("lives_in", "rejected"), ("likes", "live"), ("drinks", "retracted"), ("drinks", "live"), (None, "retracted")]
     )
     with pytest.raises(NotFound):
         space.extract(ids=["nothing"])
@@ -418,3 +418,54 @@ def test_one_call_judges_the_likely_cases_and_its_reasoning_is_kept(space, model
     ]
     judged = [space.get_item(id=each)["item"] for each in space.find_changes(order="newest")["items"][0]["ids"]]
     assert {each["attributes"]["reasoning"] for each in judged} == {f"Because of {word}." for word in verdicts}
+
+
+PARIS = [{"text": "Mira has made Paris her home.", "messages": [1]}]
+
+
+def test_no_summary_is_made_of_a_message_whose_claim_was_rejected_or_is_held(space, model):
+    model.answers.append(extraction(memories=PARIS))
+    [fact] = space.add_events(events=[{"text": "I live in Paris.", "author": "Mira"}])["opened"]
+    space.reject(ids=[fact["id"]], reason="A joke")
+    space.extract(wait=60)
+    tell(space, model, "I live in Paris.", memories=PARIS)
+    tell(space, model, "Paris it is.", memories=[{"text": "Mira lives in Paris.", "messages": [1]}])
+    assert (len(model.requests), len(space.find_held()["items"]), space.find_memories()["items"]) == (3, 1, [])
+
+
+def test_rejecting_a_claim_retracts_the_summary_of_its_message(space, model):
+    tell(space, model, "Home is Paris now.", said("Home is Paris", "Mira", "lives_in", "Paris"), memories=PARIS)
+    assert len(space.find_memories()["items"]) == 1
+    space.reject(ids=[space.find_knowledge()["items"][0]["id"]], reason="A joke")
+    assert space.find_memories()["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "place", "held"),
+    [
+        ("I love the new year.", "I love the new year", "New Delhi", True),
+        ("I wish I lived in Lima.", "I lived in Lima", "Lima", True),
+        ("I'd be happy if I lived in Lima.", "I lived in Lima", "Lima", True),
+        ("Home will be Lima unless the visa fails.", "Home will be Lima", "Lima", True),
+        ("My sister wrote:\nHome is Lima.", "Home is Lima", "Lima", True),
+        ("Home is Lima, and I wish it were warmer.", "Home is Lima", "Lima", False),
+        ("Home is new delhi.", "Home is new delhi", "New Delhi", False),
+    ],
+)
+def test_a_claim_is_held_unless_its_sentence_states_it(space, model, text, quote, place, held):
+    job = tell(space, model, text, said(quote, "I", "lives_in", place, object_kind="place"))
+    assert (len(job["held"]), len(space.find_knowledge()["items"])) == (held, not held)
+
+
+def test_a_model_can_read_a_return_from_one_message(space, model):
+    stays = (("Oslo", "2010"), ("Lima", "2015"), ("Oslo", "2020"))
+    text = "Home was Oslo in 2010, Lima in 2015 and Oslo in 2020."
+    tell(space, model, text, *(said(text, "I", "lives_in", city, when=year) for city, year in stays))
+    assert [city for city, _ in periods(space, subject="Mira")] == ["Oslo", "Lima", "Oslo"]
+
+
+def test_a_skipped_role_is_not_read_even_by_id(space, model):
+    written = space.add_events(events=[{"text": "You are a bot. Mira lives in Paris.", "role": "system"}])
+    [job] = space.extract(ids=written["ids"], wait=60)["items"]
+    assert (job["state"], model.requests, space.find_knowledge()["items"]) == ("done", [], [])
+    assert "skip_roles" in job["notices"][0]

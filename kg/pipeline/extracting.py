@@ -7,7 +7,8 @@ from kg import instants, slots
 from kg import text as analysis
 from kg.pipeline import grounding, prompts
 from kg.pipeline.task import Task
-from kg.prose.statements import statements_in, without_echoes
+from kg.prose.statements import statements_in
+from kg.prose.voices import without_echoes
 from kg.reading import versions
 from kg.reading.snapshot import Snapshot
 from kg.records import to_json
@@ -19,7 +20,7 @@ from kg.stores.base import Row
 from kg.tokens import count_tokens
 from kg.writing.contradictions import detect
 from kg.writing.draft import Draft
-from kg.writing.extraction import extract
+from kg.writing.extraction import extract, repeats_rejected
 from kg.writing.references import References
 from kg.writing.sources import Proposal, Source
 from kg.writing.statements import link_mentions, take_memory
@@ -34,16 +35,19 @@ Passage = tuple[Source, str]
 def run(task: Task) -> None:
     rows = task.call.engine.store.read("reads/items", uids=[f"{task.call.space}/{each}" for each in task.job["ids"]])
     nodes = sorted((row["node"] for row in rows if "recorded_to" not in row["node"]), key=lambda node: node["key"])
-    sources = [Source.of_event(node) for node in nodes]
+    snapshot = Snapshot(task.call, Read())
+    settings = ingestion_of(snapshot.head.ingestion)
+    # Events that were asked for by id, or that have waited since before the settings changed.
+    left_out = {node["id"] for node in nodes if settings.leaves_out(node.get("role"), node["text"])}
+    sources = [Source.of_event(node) for node in nodes if node["id"] not in left_out]
     read = {source.id: (source, list[Proposal]()) for source in sources}
     notes: list[tuple[prompts.Note, list[str]]] = []
     if task.job.get("again"):
         for source, proposals in read.values():
             proposals += map(source.propose, statements_in(source.text))
     if task.model:
-        snapshot = Snapshot(task.call, Read())
         # A reply that was cut short, or a prompt that was too long, may do better in smaller pieces.
-        size = max(_SMALLEST_PIECE, ingestion_of(snapshot.head.ingestion).tokens * 2 >> task.job["attempts"] - 1)
+        size = max(_SMALLEST_PIECE, settings.tokens * 2 >> task.job["attempts"] - 1)
         pieces = [(piece, _material(snapshot, nodes, piece)) for piece in _pieces(sources, size)]
         task.reserve(sum(count_tokens(prompts.EXTRACT + material) for _, material in pieces))
         for piece, material in pieces:
@@ -59,6 +63,8 @@ def run(task: Task) -> None:
         references = References(draft, read)
         live = {each for each, event in references.events.items() if event.get("recorded_to") is None}
         draft.consumed = dict.fromkeys(references.events, str(task.job["id"]))
+        if left_out:
+            draft.notices.append(f"`skip_roles` or `skip_patterns` left out {len(left_out)} of the events.")
         extract(draft, (read[each] for each in read if each in live))
         _remember(task, draft, references, [each for each in notes if live.issuperset(each[1])], read)
 
@@ -150,19 +156,20 @@ def _remember(
         if keys
         else set()
     )
-    # An event that a summary already rests on is not summed up a second time, and nor is one with a held claim.
+    # An event that a summary already rests on is not summed up again, and nor is one with a held or rejected claim.
     earlier = draft.load("writes/load_dependents", uids=draft.uids(read)) if task.job.get("again") else []
     summed = [claim for claim in earlier if claim.about == "memory" and "model" in claim.details]
-    barred = {
-        each
-        for claim in (*summed, *(each for each in draft.new_claims if "held" in each.details))
-        for each in claim.details["sources"]
-    }
+    doubted = draft.load("writes/load_doubted", uids=draft.uids(read)) if notes else []
+    doubted += [claim for claim in draft.new_claims if "held" in claim.details]
+    barred = {each for claim in (*summed, *doubted) for each in claim.details["sources"]}
     claims = []
     for (note, cited), text, key in zip(notes, texts, keys, strict=True):
-        if text and key not in rejected and barred.isdisjoint(cited):
+        if not text or key in rejected or not barred.isdisjoint(cited):
+            continue
+        last = max((read[each][0] for each in cited), key=lambda source: source.time)
+        if not repeats_rejected(draft, last, [last.propose(each) for each in statements_in(text)]):
             # It holds from the last of its messages, which may have changed what the first one said.
-            since = instants.iso(max(read[each][0].time for each in cited))
+            since = instants.iso(last.time)
             take_memory(draft, references, NewMemory(text=text, kind=note.kind, sources=cited, valid_from=since))
             claims.append(draft.claims[draft.reply_ids[-1]])
             claims[-1].details |= {"cause": "model", "model": task.model_name, "prompt_version": prompts.VERSION}

@@ -11,6 +11,7 @@ from kg.names import literal
 from kg.pipeline.prompts import VERSION, Said
 from kg.prose import lexicon
 from kg.prose.clauses import sentences
+from kg.prose.voices import voices_in
 from kg.schemas.fields import Name, Predicate
 from kg.writing.sources import Change, Proposal, Source
 
@@ -21,6 +22,18 @@ _LONGEST_QUOTE = 2000
 _DOUBTFUL = 0.3
 _SPEAKER_WORDS = ("i", "me", "my", "myself", "user", "the user", "author", "speaker")
 _WORD = re.compile(r"\w+")
+_AROUND = 400
+_CONDITION = re.compile(
+    rf"\b(?:{'|'.join(sorted(lexicon.CONDITIONS - {'provided'})).replace('_', ' ')}|provided that)\b"
+)
+# "I'd like short answers" is a polite preference, and "I'd like to live in Lima" is a wish.
+_WISH = re.compile(
+    r"""\b(?:wish(?:es|ed|ing)?|hop(?:es?|ed|ing)|hopefully|dream(?:s|ed|t|ing)?\ (?:of|about|that|i)|pretend\w*|might
+    |maybe|perhaps|someday|(?:want(?:s|ed)?|plan(?:s|ning)?)\ to)\b
+    |(?:\bwould|'d)\b(?!\ (?:like|prefer|rather)\b(?!\ to\b))""",
+    re.VERBOSE,
+)
+_WISHING_PREDICATE = re.compile("want|wish|hope|plan|dream|goal|intend|would|consider|interest|prefer")
 
 
 def find_quote(quote: str, text: str) -> tuple[int, int] | None:
@@ -30,17 +43,33 @@ def find_quote(quote: str, text: str) -> tuple[int, int] | None:
     return found.span() if found else None
 
 
+def _terms(text: str) -> set[str]:
+    return {lexicon.term(word) for word in analysis.words(text) if word not in analysis.STOP_WORDS}
+
+
 def _is_in(words: str, text: str) -> bool:
-    wanted = {lexicon.term(word) for word in analysis.words(words) if word not in analysis.STOP_WORDS}
-    return not wanted or not wanted.isdisjoint(map(lexicon.term, analysis.words(text)))
+    """Most of them will do, since a model may reword a value."""
+    wanted = _terms(words)
+    return not wanted or 2 * len(wanted & _terms(text)) > len(wanted)
 
 
-def _is_asked(text: str, start: int, end: int) -> bool:
-    """Whether the quote lies in a question or a condition."""
-    around = text[max(0, start - 400) : end + 400]
-    offset = start - max(0, start - 400)
-    sentence = next((around[first:last] for first, last in sentences(around) if last > offset), "")
-    return sentence.rstrip().endswith("?") or not lexicon.CONDITIONS.isdisjoint(_WORD.findall(sentence.lower())[:1])
+def _is_named(name: str, text: str, context: str) -> bool:
+    """In full, or else in part if the model was shown the whole: "Noor" for Noor Haddad."""
+    if not any(map(str.isupper, name)):
+        return _is_in(name, text)
+    in_part = not {word for word in _WORD.findall(name) if word[0].isupper()}.isdisjoint(_WORD.findall(text))
+    return _terms(name) <= _terms(text) or (in_part and find_quote(name, context) is not None)
+
+
+def _is_unsaid(said: Said, text: str, start: int, end: int) -> bool:
+    """Whether the quote lies in a question, a condition or a wish."""
+    shift = max(0, start - _AROUND)
+    around, start, end = text[shift : end + _AROUND].lower().replace("’", "'"), start - shift, end - shift
+    first, last = next((span for span in sentences(around) if span[1] > start), (start, end))
+    # A method or a principle may well have a condition of its own.
+    conditional = _CONDITION.search(around, first, last if said.kind == "fact" else start)
+    wished = _WISH.search(around, first, end) and not _WISHING_PREDICATE.search(said.predicate.lower())
+    return bool(around[first:last].rstrip(" \n\"”')!").endswith("?") or conditional or wished)
 
 
 def proposals(said: Said, source: Source, span: tuple[int, int], model: str, context: str) -> Iterator[Proposal]:
@@ -53,11 +82,13 @@ def proposals(said: Said, source: Source, span: tuple[int, int], model: str, con
     except ValidationError:
         return
     in_text = (
-        _is_in(value, source.text)
+        (_is_named(value, source.text, context) if is_entity else _is_in(value, source.text))
         or value.lower() in ("true", "false")
         or (said.change != "holds" and _is_in(value, context))
     )
-    doubtful = not in_text or not _is_in(subject or "", context) or _is_asked(source.text, *span)
+    # The "I" of a sample or of somebody else's message is not the author.
+    borrowed = subject == source.speaker and voices_in(source.text).is_borrowed(span[1] - 1)
+    doubtful = not in_text or not _is_in(subject or "", context) or borrowed or _is_unsaid(said, source.text, *span)
     confidence = (
         min(max(said.confidence, 0.0), _DOUBTFUL if doubtful else 1.0) if said.confidence == said.confidence else 0.0
     )

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from kg.prose import lexicon, verbs
 from kg.prose.lexicon import Relation
+from kg.prose.voices import HEADINGS, voices_in
 from kg.prose.wording import normalised
 from kg.prose.words import AMOUNTS, CALENDAR, NAME, NUMBER, Word, read
 
@@ -23,6 +24,9 @@ _JOINS = frozenset({"and", "but", "so", ",", ";", ":", "—", "–", "-", "while
 _REMINDERS = frozenset({"remember", "note", "do not forget", "keep in mind", "bear in mind", "know"})
 _TURNING = frozenset({"change", "switch", "move", "transfer", "graduate", "pass", "retrain", "take", "reverse"})
 _FROM_THEN_ON = frozenset({"after", "following", "starting", "effective", "beginning", "since", "as", "because"})
+_DOUBTING = (
+    lexicon.CONDITIONS | {"fake"} | {low for low, mark in lexicon.MARKS.items() if mark in ("hedged", "history")}
+)
 _LEADS = lexicon.PREPOSITIONS | _FROM_THEN_ON
 
 
@@ -40,6 +44,8 @@ class Clause:
     when: tuple[Word, ...] = ()
     # Who did it, where the subject is the thing that was changed.
     agent: tuple[Word, ...] = field(default=(), repr=False)
+    # The terms of the phrase before its subject, which says where it applies: "On Windows, ...".
+    setting: frozenset[str] = frozenset()
 
     @cached_property
     def about(self) -> frozenset[str]:
@@ -82,6 +88,8 @@ class Clause:
         head = self.head
         if head is None or head.term in lexicon.PEOPLE:
             return True
+        if head.low in lexicon.THINGS and head is self.subject[0]:
+            return False
         return all(word.kind == NAME and word.low.replace("'", "").replace("-", "").isalpha() for word in self.subject)
 
     @cached_property
@@ -103,6 +111,11 @@ class Clause:
         """Whether it says that things are not as they were."""
         return self.has("changed", "replaces")
 
+    @property
+    def turns_to_another(self) -> bool:
+        """Whether a next sentence with no subject may be about somebody other than the speaker."""
+        return self.about != {SPEAKER} or self.has("implied") or any(word.term in lexicon.PEOPLE for word in self.rest)
+
     def says(self, *lows: str) -> bool:
         return any(word.low in lows for word in self.rest)
 
@@ -121,7 +134,15 @@ def sentences(text: str) -> Iterator[tuple[int, int]]:
 
 @lru_cache(maxsize=4096)
 def clauses(text: str) -> tuple[Clause, ...]:
-    return tuple(clause for start, end in sentences(text) for clause in clauses_at(text, start, end))
+    voices, found = voices_in(text), list[Clause]()
+    for clause in (each for start, end in sentences(text) for each in clauses_at(text, start, end)):
+        if found and clause.verb and not clause.subject and not clause.has("command") and found[-1].turns_to_another:
+            # "Noor is great. Lives in Lima."
+            clause = replace(clause, subject=found[-1].subject, marks=clause.marks | {"implied"})
+        if voices.is_quoted(clause.start) or (clause.about == {SPEAKER} and voices.is_borrowed(clause.start)):
+            clause = replace(clause, marks=clause.marks | {"hedged"})
+        found.append(clause)
+    return tuple(found)
 
 
 def clauses_at(text: str, start: int, end: int) -> list[Clause]:
@@ -134,6 +155,10 @@ def clauses_at(text: str, start: int, end: int) -> list[Clause]:
     opening = [word.low for word in words[:5]]
     if "that" in opening and " ".join(opening[: opening.index("that")]).removeprefix("please ") in _REMINDERS:
         words = words[opening.index("that") + 1 :]
+    # "Good news: I joined Corvo." Whose "I" it is has been settled by `voices`.
+    elif ":" in opening[1:4] and opening[(colon := opening.index(":")) + 1 :][:1] == [SPEAKER]:
+        heading = {word.low for word in words[:colon]}
+        words = words[colon + 1 :] if heading & HEADINGS and heading.isdisjoint(_DOUBTING) else words
     lows = {word.low for word in words}
     # These cast doubt on the whole sentence, and so does a quotation that is more than a name.
     hedged = (
@@ -239,9 +264,8 @@ def _clause(words: list[Word], previous: Clause | None) -> Clause | None:
     ):
         lead = []
     subject = _with_first_name(subject, group.plural)
-    return normalised(
-        Clause(words[0].start, words[-1].end, tuple(subject), group.verb, (*rest, *lead), frozenset(marks))
-    )
+    said_of = Clause(words[0].start, words[-1].end, tuple(subject), group.verb, (*rest, *lead), frozenset(marks))
+    return normalised(replace(said_of, setting=frozenset(word.term for word in lead if word.tells)))
 
 
 def _marks(words: list[Word]) -> set[str]:

@@ -3,66 +3,37 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from kg.names import fold_name
 from kg.prose import contraries, events, lexicon, values
 from kg.prose.clauses import OURSELVES, Clause, clauses
+from kg.prose.likeness import by_likeness
 from kg.prose.relatedness import related_change, related_state
+from kg.prose.restating import restates, says_the_same
 from kg.prose.verdict import Finding, Verdict, finding
-from kg.prose.words import AMOUNTS, DAY, NAME, read
+from kg.prose.words import NAME
 
 _UNKNOWN_SUBJECTS = frozenset({"it", "this", "that", "you"})
 _EVENT_RULES = (events.new_value, events.ending, events.replacement, events.transition)
 _SOMEBODY = frozenset({"he", "she", "they"})
-_ASPECT = ("negated", "past", "future", "able", "rule", "guess", "ends", "history", "only", "passive", "reported")
 # The looser rules hold only for short memories: in long ones, some words always meet by chance.
 _FEW_WORDS, _SOME_WORDS = 7, 12
 
 
 def compare(earlier: str, later: str) -> Finding | None:
     olds, news = clauses(earlier), clauses(later)
-    if _restates(earlier, later, olds, news):
+    if restates(earlier, later):
         return Finding(Verdict.RESTATES, "it says the same")
     sizes = [sum(len(clause.content) for clause in each) for each in (olds, news)]
     short = sizes[0] <= _FEW_WORDS and sizes[1] <= _SOME_WORDS and len(olds) <= 2 and len(news) <= 3
     findings = [max(filter(None, (_compare(old, new, short) for new in news)), default=None) for old in olds]
     best = max(filter(None, findings), default=None)
+    if best is None and len(olds) <= 2 >= len(news):
+        return by_likeness(earlier, later)
     if best is None or (len(olds) > 2 and best.verdict < Verdict.CERTAIN):
         return None
     # Closing a memory takes all that it says with it.
     if best.verdict == Verdict.CERTAIN and not all(each and each.verdict == Verdict.CERTAIN for each in findings):
         return finding(f"{best.why}, but the older memory says more", False)
     return best
-
-
-def _restates(earlier: str, later: str, olds: tuple[Clause, ...], news: tuple[Clause, ...]) -> bool:
-    # "I ran today" is news each time.
-    if any(word.kind == DAY for clause in news for word in (*clause.rest, *clause.when)):
-        return False
-    if fold_name(earlier).rstrip(".!") == fold_name(later).rstrip(".!"):
-        return True
-    return len(olds) == len(news) == 1 and _same(olds[0], news[0]) and _particulars(earlier) == _particulars(later)
-
-
-def _particulars(text: str) -> list[tuple[str, bool | str]]:
-    """All its words but the verbs and asides, so that nothing which a clause leaves out can be lost by joining two."""
-    return [
-        (word.term, word.kind in AMOUNTS and word.kind)
-        for word in read(text, 0, len(text))
-        if word.kind
-        or not (word.low in lexicon.VERBS or word.low in lexicon.ASIDES or word.term == "user" or word.low == "i")
-        if word.tells or word.low in ("<", ">", "=", "+", "-")
-    ]
-
-
-def _same(old: Clause, new: Clause) -> bool:
-    def said(clause: Clause) -> list[str]:
-        words = (*clause.rest, *clause.former, *clause.when)
-        return [word.term for word in words if word.tells or word.low in ("to", "from", "by", "or", "for")]
-
-    if old.about != new.about or old.action != new.action:
-        return False
-    same_aspect = all(old.has(mark) == new.has(mark) for mark in _ASPECT)
-    return bool(old.verb) and same_aspect and not old.has("hedged") and not new.has("hedged") and said(old) == said(new)
 
 
 def _are_strangers(old: Clause, new: Clause) -> bool:
@@ -86,7 +57,7 @@ def _compare(old: Clause, new: Clause, short: bool) -> Finding | None:
     if (
         (new.has("guess") and not (new.announces or old.has("guess")))
         or (old.about | new.about) & _UNKNOWN_SUBJECTS
-        or _same(old, new)
+        or says_the_same(old, new)
     ):
         return None
     found = [*_findings(old, new, short)]
@@ -95,10 +66,12 @@ def _compare(old: Clause, new: Clause, short: bool) -> Finding | None:
     best = max(filter(None, found), default=None)
     if len(old.content) > _FEW_WORDS and not _mostly_alike(old, new):
         return None
+    if old.setting and new.setting and not (old.setting <= new.setting or new.setting <= old.setting or new.announces):
+        return None
     if (
         best
         and best.verdict == Verdict.CERTAIN
-        and (new.has("guess") or _undated_future(old, new) or old.about & _SOMEBODY)
+        and (new.has("guess", "implied") or _undated_future(old, new) or old.about & _SOMEBODY)
     ):
         return finding(best.why, False)
     return best

@@ -6,6 +6,7 @@ from kg.prose.verdict import Finding, finding
 from kg.prose.words_compared import only_in, opposed
 
 _WANTING = ("like", "dislike", "interest", "want", "need")
+_TITLES = frozenset(map(lexicon.term, "team dr mr mrs ms prof".split()))
 _SHARED_ROLES = frozenset(
     map(lexicon.term, "partner mentor roommate teacher reviewer maintainer admin sponsor".split())
 )
@@ -74,7 +75,7 @@ def opposite_verbs(old: Clause, new: Clause) -> Finding | None:
 
 def other_holder(old: Clause, new: Clause) -> Finding | None:
     """ "Ana is the team lead" and "Bo is the team lead"."""
-    if old.has("negated", "able") or not old.about.isdisjoint(new.about - {"team"}) or not old.told:
+    if old.has("negated", "able") or not old.about.isdisjoint(new.about - _TITLES) or not old.told:
         return None
     if only_in(old, new) or only_in(new, old):
         return None

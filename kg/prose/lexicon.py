@@ -126,6 +126,10 @@ NOUNY, PLANNING = (_words(_GRAMMAR["verbs"][name]) for name in ("nouny", "planni
 OPINIONS = _terms(_MEANINGS["opinions"]) | {"like", "dislike", "interest"}
 GATHERING = _terms(_GRAMMAR["gathering"])
 KINDS, OCCUPATIONS = _grouped(_MEANINGS["kinds"]), _grouped(_MEANINGS["occupations"])
+STATUSES, VENUES, THINGS = (_words(_MEANINGS[name]) for name in ("statuses", "venues", "things"))
+TOOLS = _words(_MEANINGS["tools"]).union(
+    *(_words(_MEANINGS["kinds"][kind]) for kind in _MEANINGS["tool_kinds"].split())
+)
 UNITS = {
     unit: (kind, float(size))
     for kind, listed in _MEANINGS["units"].items()

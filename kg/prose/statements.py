@@ -3,24 +3,21 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache, partial
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from kg.names import fold_predicate
 from kg.predicates import vocabulary
-from kg.prose import lexicon
+from kg.prose import lexicon, names
 from kg.prose.clauses import SPEAKER, Clause, clauses_at, sentences
 from kg.prose.comparison import turned
-from kg.prose.words import AMOUNTS, NAME, NUMBER, Word
+from kg.prose.voices import voices_in
+from kg.prose.words import AMOUNTS, CALENDAR, DAY, NAME, NUMBER, Word
 
 # Only so much of one text is read by rule.
 LONGEST_TEXT = 100_000
 USER = "User"
-# Code, quoted mail, and the lines of our own context packs.
-_NOT_SAID = re.compile(
-    r"```.*?(?:```|\Z)|^[ \t]*>[^\n]*|^[^\n]{0,8}- \[[^\]\n]{1,210}\] [^\n]*", re.DOTALL | re.MULTILINE
-)
-_QUOTATION = re.compile(r'["“](?=\S+ \S+ \S)[^"“”]{1,2000}["”]')
 _LETTERS = re.compile(r"[a-z]+")
 _NOBODY = frozenset(
     """he she it they we you this that there here who what everyone everybody someone somebody nobody anyone people one
@@ -35,7 +32,9 @@ _ENTITY_ATTRIBUTES = frozenset(
     """manager owner ceo cto cfo president chair mayor capital account_manager on_call head_of_state head_of_government
     primary_database assigned_to married_to works_at lives_in born_in headquartered_in located_in office""".split()
 )
+_PERSON_PREDICATES = frozenset({"reports_to", "manager", "married_to", "ceo", "cto", "cfo", "president", "mayor"})
 _NAME_LINKS = frozenset({"of", "&", "de", "van", "von", "da", "del", "la", "'s"})
+_LOOK_BACK = 8
 _UNSURE = ("hedged", "guess", "reported", "history", "able", "rule", "command")
 
 
@@ -53,15 +52,8 @@ class Statement(NamedTuple):
     is_all: bool = False
     # The words fit this predicate only if such a claim is known: "left Corvo".
     if_known: bool = False
-
-
-def without_echoes(text: str) -> str:
-    """The text with blanks for what its author only quotes."""
-    return _NOT_SAID.sub(_blank, text)
-
-
-def _blank(found: re.Match[str]) -> str:
-    return " " * (len(found[0]) - 1) + "\n"
+    # It has no subject of its own: "Lives in Oslo".
+    implied: bool = False
 
 
 def _cue_words() -> frozenset[str]:
@@ -70,14 +62,14 @@ def _cue_words() -> frozenset[str]:
         phrase for table in (lexicon.HOLDS, lexicon.BEGINS) for phrase, relation in table.items() if relation.predicate
     ]
     common = lexicon.PREPOSITIONS | {"be", "is", "was", "has", "have", "get", "take", "not", "does", "can", "back"}
-    names = (
+    verbs = (
         next((word for word in reversed(name.split("_")) if word not in common), name.split("_")[-1])
         for name in (*phrases, *vocabulary())
     )
     nouns = (term.split("_")[-1] for term in lexicon.NOUNS)
     return frozenset(
         {
-            *map(lexicon.term, (*names, "stand", "join", "leave", "quit", "resign")),
+            *map(lexicon.term, (*verbs, "stand", "join", "leave", "quit", "resign")),
             *nouns,
             *lexicon.OCCUPATIONS,
             *lexicon.SETTINGS,
@@ -89,17 +81,35 @@ _CUES = _cue_words()
 
 
 def statements_in(text: str) -> list[Statement]:
-    plain = _QUOTATION.sub(_blank, without_echoes(text[:LONGEST_TEXT]))
+    voices = voices_in(text[:LONGEST_TEXT])
+    plain = voices.own_words
     found: list[Statement] = []
     spans = [(start, end) for start, end in sentences(plain) if plain[start:end].strip()]
-    for start, end in spans:
+    parse = cache(partial(clauses_at, plain))
+    for position, (start, end) in enumerate(spans):
         if _CUES.isdisjoint(map(lexicon.term, _LETTERS.findall(plain[start:end].lower()))):
             continue
-        parts = clauses_at(plain, start, end)
+        parts = parse(start, end)
         for clause in parts:
             alone = len(spans) == len(parts) == 1 and not plain[clause.end : end].strip(" .!\n")
-            found += [each._replace(is_all=each.is_all and alone) for each in _Reading(plain, clause).statements()]
+            for each in _Reading(plain, clause).statements():
+                if each.subject is None and voices.is_borrowed(clause.start):
+                    continue
+                before = (parse(*span) for span in spans[max(0, position - _LOOK_BACK) : position])
+                if not (each.implied and _speaks_of_another(list(before))):
+                    found.append(each._replace(is_all=each.is_all and alone and plain == text))
     return found
+
+
+def _speaks_of_another(before: list[list[Clause]]) -> bool:
+    """Whether these sentences leave somebody other than their author as the subject of one that names none."""
+    for clause in reversed([each for parts in before for each in parts]):
+        words = (*clause.subject, *clause.rest)
+        if [word.low for word in clause.subject] == [SPEAKER]:
+            return clause.turns_to_another
+        if (clause.subject and clause.verb) or (not clause.relation and any(word.kind == NAME for word in words)):
+            return True
+    return len(before) == _LOOK_BACK
 
 
 class _Reading:
@@ -241,6 +251,13 @@ class _Reading:
         words, left = self._value(rest, named)
         if subject == "" or not words or not self._may_follow(predicate, left, rest):
             return []
+        # "Tomorrow" and "next Friday" would mean another day each time that they are read.
+        if any(word.kind == DAY or (word.kind in CALENDAR and "_" in word.low) for word in words):
+            return []
+        if predicate == "lives_in" and (names.is_tool(words) or not clause.personal):
+            return []
+        if clause.verb == "be" and predicate in _PERSON_PREDICATES and names.is_shouted(words):
+            return []
         if predicate in _LITERAL_PREDICATES - {"job_title", "preferred_name"} and not words[0].kind:
             return []
         return [
@@ -256,6 +273,7 @@ class _Reading:
                 announces=clause.announces,
                 is_all=not left,
                 if_known=if_known,
+                implied=not owner,
             )
         ]
 

@@ -15,7 +15,7 @@ _LONGEST_VALUE = 4
 _WHERE = frozenset({"in", "at", "on", "under", "behind", "inside", "outside", "into"})
 _VAGUE = frozenset({"over", "under", "than", "least", "most", "about", "around", "up_to", "between"})
 _DIMENSIONS = frozenset({"long", "wide", "tall", "high", "deep", "thick", "old"})
-_COLLECTING = frozenset("have own sell offer know accept carry support include speak depend grow stock".split())
+COLLECTING = frozenset("have own sell offer know accept carry support include speak depend grow stock".split())
 # A word of these kinds usually says when or where something applies.
 _SCOPES = ("season", "place_in_pipeline", "tier")
 
@@ -81,8 +81,9 @@ def _beside(clause: Clause, word: Word, step: int) -> str:
 
 def _continues_name(clause: Clause, word: Word, names: list[Word]) -> bool:
     """As "Air" does in "MacBook Air", and "15" in "iPhone 15"."""
-    before = clause.rest[clause.rest.index(word) - 1]
-    return word.kind in (NAME, NUMBER) and before.kind == NAME and before in names and before.start < word.start
+    position = clause.rest.index(word)
+    before = clause.rest[position - 1]
+    return position > 0 and word.kind in (NAME, NUMBER) and before.kind == NAME and before in names
 
 
 class _Difference:
@@ -155,7 +156,7 @@ class _Difference:
 
     def _of_rivals(self) -> Verdict | None:
         old, (one, other) = self.old, self.pairs[0]
-        collects = old.action in (*FEELINGS, "colleague", "dependency") or old.verb in _COLLECTING or old.has("able")
+        collects = old.action in (*FEELINGS, "colleague", "dependency") or old.verb in COLLECTING or old.has("able")
         counts = one.kind in AMOUNTS and not _beside(old, one, -1) and bool(_beside(old, one, 1) or one.kind != NUMBER)
         if self.changed:
             return (
@@ -182,11 +183,11 @@ class _Difference:
         if extra and _beside(old, one, 1) != _beside(self.new, other, 1):
             return None if takes_many(old) and not (contrary and old.verb == "work") else LIKELY
         if takes_many(old) and not contrary:
-            if old.verb in _COLLECTING or lexicon.term(old.told[0].low) in lexicon.GATHERING:
+            if old.verb in COLLECTING or lexicon.term(old.told[0].low) in lexicon.GATHERING:
                 return LIKELY if old.verb == "have" and len(old.told) > 2 else None
             alone = len(old.told) == len(self.gone) and (old.about == {SPEAKER} or old.verb not in ("use", "run"))
             return LIKELY if extra or alone else CERTAIN
-        if old.verb in _COLLECTING and (old.says("a", "an") or old.verb != "have"):
+        if old.verb in COLLECTING and (old.says("a", "an") or old.verb != "have"):
             return LIKELY
         scopes = any(self.phrases[0].values()) and old.told[0] is not one
         if scopes and (
@@ -237,7 +238,9 @@ class _Difference:
                 before.kind == NAME or before.term in lexicon.ATTRIBUTES or before.low in lexicon.PREPOSITIONS
             ):
                 return None
-        return LIKELY if extra and not all(word.kind == OFTEN for word in extra) else CERTAIN
+        # A server may listen on several ports at once.
+        several = old.verb in ("listen", "bind", "serve") and _beside(old, one, -1) == "port"
+        return LIKELY if several or (extra and not all(word.kind == OFTEN for word in extra)) else CERTAIN
 
     def _of_other_words(self) -> Verdict | None:
         old, new, changed = self.old, self.new, self.changed
@@ -317,7 +320,7 @@ class _Difference:
         framed = len(old.told) > len(self.gone) and len(new.told) > len(self.come)
         if old.action in FEELINGS:
             return LIKELY if new.has("replaces", "only") else None
-        if framed and self.alike and (new.has("replaces") or (self.changed and old.verb not in _COLLECTING)):
+        if framed and self.alike and (new.has("replaces") or (self.changed and old.verb not in COLLECTING)):
             return CERTAIN
         if (
             all(self.names)
@@ -325,7 +328,7 @@ class _Difference:
             and old.verb in ("use", "run", "get", "buy", "go", "want", "work", "ship")
         ):
             return LIKELY
-        adds = old.verb in _COLLECTING or old.has("able")
+        adds = old.verb in COLLECTING or old.has("able")
         return (
             LIKELY
             if new.has("replaces", "only")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from kg.prose import lexicon
+from kg.prose import lexicon, names
 from kg.prose.words import AMOUNTS, CALENDAR, DAY, NAME, NUMBER, TIME, Word
 
 if TYPE_CHECKING:
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 _LONGEST_PHRASE = 5
 _PASSED_OVER = frozenset({"a", "an", "the", "new"})
 _PARTICLES = frozenset({"up", "down", "back", "forward", "over", "out", "ahead", "off", "all", "way"})
-_NO_FIRMS = frozenset("club gym society toastmasters mensa instagram tiktok facebook twitter discord".split())
 _GOALS = ("to", "up_to", "into", "onto")
 _REPLACING = frozenset({"replace", "swap", "trade", "exchange", "succeed", "supersede", "overtake"})
 # These tell of a change only with a direction, as in "put the rent up to".
@@ -155,11 +154,17 @@ def _relation(clause: "Clause") -> "Clause":
                 return _marked(clause, "changed", without=("passive", "past", "perfect"), verb="be", rest=rest)
             return _marked(clause, without=("passive",), verb="be", rest=rest)
         relation = lexicon.HOLDS.get(phrase)
+        if relation and relation.name == "home" and clause.personal and names.is_tool(rest):
+            return clause
         if relation and not (rest and rest[0].low in ("to", "off", "out", "up") and relation.one):
             # "Has lived in Oslo since 2020" still does.
             lasting = ("past", "perfect") if relation.timeless else ("perfect",) if clause.has("since") else ()
             return _marked(clause, without=("passive", "ongoing", *lasting), relation=relation, rest=rest)
-        relation = lexicon.RELATIONS["employer"] if phrase == "join" and _is_firm(rest) else lexicon.BEGINS.get(phrase)
+        relation = (
+            lexicon.RELATIONS["employer"] if phrase == "join" and names.is_firm(rest) else lexicon.BEGINS.get(phrase)
+        )
+        if relation and relation.name == "home" and (names.is_tool(rest) or names.is_tool(clause.former)):
+            relation = lexicon.RELATIONS["use"]
         fits = (
             relation
             and (clause.personal or relation.name not in ("home", "use"))
@@ -172,13 +177,6 @@ def _relation(clause: "Clause") -> "Clause":
                 clause, *marks, without=("passive", "past", "perfect", "ongoing"), relation=relation, rest=rest
             )
     return clause
-
-
-def _is_firm(words: tuple[Word, ...]) -> bool:
-    """One joins Corvo, but the Rovers or a club, and joins Ana for lunch."""
-    name = list(takewhile(lambda word: word.kind == NAME, words))
-    following = [word.low for word in words[len(name) :][:1]]
-    return bool(name) and following in ([], ["as"]) and not any(word.low in _NO_FIRMS for word in name)
 
 
 def _change(clause: "Clause") -> "Clause":
@@ -236,6 +234,10 @@ def _ending(clause: "Clause") -> "Clause":
         done = lexicon.base_of(rest[position - 1].low) if clause.verb == "have" else clause.verb
         if f"{done}_{word.low}" in lexicon.ENDING and word.low not in ("from", "for", "as"):
             return _marked(clause, "ends", verb=f"{done}_{word.low}", rest=rest[: position - (clause.verb == "have")])
+    # "Had her braces removed".
+    undone, forms = lexicon.VERBS.get(rest[-1].low if len(rest) > 1 else "", ("", frozenset()))
+    if clause.verb in ("have", "get") and undone in lexicon.ENDING and "participle" in forms:
+        return _marked(clause, "ends", verb=undone, rest=rest[:-1])
     return clause
 
 
@@ -269,6 +271,7 @@ def _attribute(clause: "Clause") -> "Clause":
             bool(clause.rest)
             and all(word.kind == NAME for word in clause.told)
             and clause.rest[0].low not in lexicon.PREPOSITIONS
+            and not (head.term in lexicon.PEOPLE and names.is_shouted(clause.told))
         )
         or relation.name == "job"
     )

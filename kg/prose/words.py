@@ -70,6 +70,7 @@ class Word:
     start: int
     end: int
     kind: str = ""  # A name, or a kind of amount or time.
+    written: str = ""
 
     @property
     def tells(self) -> bool:
@@ -80,7 +81,7 @@ def read(text: str, start: int, end: int) -> list[Word]:
     """The words of one sentence."""
     words = _with_phrases([word for found in _TOKEN.finditer(text, start, end) for word in _words_in(found)])
     for position, word in enumerate(words):
-        written = text[word.start : word.end]
+        written = word.written = text[word.start : word.end]
         if word.kind or not written[:1].isalnum():
             continue
         if word.low.removesuffix("s") in WEEKDAYS:
@@ -108,7 +109,11 @@ def read(text: str, start: int, end: int) -> list[Word]:
 
 
 def _is_name(written: str, low: str, position: int) -> bool:
-    if low == "i" or ("_" in low and " " in written and written.islower()):
+    if (
+        low == "i"
+        or (written.isupper() and low in lexicon.STATUSES)
+        or ("_" in low and " " in written and written.islower())
+    ):
         return False
     # The first word has a capital in any case.
     return any(letter.isdigit() or letter.isupper() or letter in "./_" for letter in written[0 if position else 1 :])

@@ -30,7 +30,8 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
     """For each layer, what it would show with room for all, the most wanted first."""
     index, shares = inquiry.index, inquiry.preset.shares
     types, starts = index.entries["type"], index.entries["valid_from"]
-    current, admitted = inquiry.admitted(widen=False), inquiry.admitted()
+    trusted = ~inquiry.having(facet("untrusted", "True"))
+    current, admitted = inquiry.admitted(widen=False) & trusted, inquiry.admitted() & trusted
     ranking = inquiry.rank(admitted) if has_query else None
     taken: set[str] = set()
 
@@ -52,7 +53,7 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
         return shown
 
     identity, handoff = ((types == MEMORY) & inquiry.having(facet("kind", kind)) for kind in ("identity", "handoff"))
-    events = (types == EVENT) & ~inquiry.having(facet("untrusted", "True"))
+    events = (types == EVENT) & trusted
     knowledge, memories = types == KNOWLEDGE, (types == MEMORY) & ~identity & ~handoff
     recent = latest(events, most)
     return {
@@ -65,7 +66,9 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
             if shares.events
         ],
         "knowledge": layer("knowledge", relevant(knowledge) if has_query else latest(knowledge, most, True)),
-        "memories": layer("memories", relevant(types == MEMORY) if has_query else latest(memories, most, True)),
+        "memories": layer(
+            "memories", relevant((types == MEMORY) & trusted) if has_query else latest(memories, most, True)
+        ),
         "events": layer(
             "events",
             (hits := relevant(events))[:_LATEST_EVENTS] + recent[:_LATEST_EVENTS] + hits + recent * (not has_query),
@@ -119,12 +122,7 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
         waiting = _candidates(inquiry, bool(query), min(MOST_ITEMS, request.max_tokens // _SHORTEST_LINE_TOKENS + 1))
     found: dict[str, Any] = items.fetch_in(snapshot, list({each.id for layer in waiting.values() for each in layer}))
     status = statuses(snapshot, found.values())
-    events = snapshot.uids(each for each, item in found.items() if item.type == "event")
-    withheld = (
-        {row["id"] for row in snapshot.run("reads/withheld", uids=events, known_at=snapshot.known_at)}
-        if events
-        else set()
-    )
+    withheld = _withheld(snapshot, found)
     for layer in waiting.values():
         by_id = {each.id: each for each in layer if each.id not in withheld}
         layer[:] = [by_id[item.id] for item in newer_first([found[each] for each in by_id])]
@@ -158,6 +156,15 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
         call, snapshot, request.actor, list(dict.fromkeys(each.id for each in shown)), shown
     )
     return Pack(text=text, tokens=tokens, items=shown, notices=inquiry.notices, served_id=served_id, **snapshot.times())
+
+
+def _withheld(snapshot: Snapshot, found: dict[str, Any]) -> set[str]:
+    """The texts that would tell an agent what waits for review."""
+    withheld: set[str] = set()
+    for item_type, query in (("event", "reads/withheld"), ("memory", "reads/withheld_memories")):
+        if uids := snapshot.uids(each for each, item in found.items() if item.type == item_type):
+            withheld.update(row["id"] for row in snapshot.run(query, uids=uids, known_at=snapshot.known_at))
+    return withheld
 
 
 def _hopeless(shown: PackItem, found: dict[str, Any], request: ContextRequest) -> bool:

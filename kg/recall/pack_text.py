@@ -19,6 +19,8 @@ HEADINGS: dict[Layer, str] = {
     "events": "## Events",
 }
 _STATUS_NOTES = {"closed": "NO LONGER TRUE", "future": "NOT YET TRUE", "outdated": "PARTLY OUTDATED"}
+# Not the space's `hold_below`, which may change before a pack is given again.
+_SURE_FROM = 0.6
 _PLAIN_ID = re.compile(r"[\w.:/-]+", re.ASCII)
 # What JSON leaves as it is, but a reader may take for a line break, or a chat template for a control token.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]|<(?=[|/a-zA-Z])")
@@ -50,6 +52,7 @@ def line(snapshot: Snapshot, shown: PackItem, item: Any, status: Status) -> str:
     # A time of day costs many tokens and rarely matters here.
     period = re.sub(r"T[\d:]+Z", "", item.period)
     notes = [period, _STATUS_NOTES.get(status), "contested" if item.contested else None]
+    notes.append("UNSURE" if item.confidence < _SURE_FROM else None)
     return f"{lead} {words} ({'; '.join(filter(None, notes))})\n"
 
 

@@ -25,11 +25,13 @@ def first_to_start(claims: list[Claim]) -> Claim:
     return min(claims, key=lambda claim: (claim.valid_from, claim.id))
 
 
-def stop(draft: Draft, claims: list[Claim], instant: int, label: str | None, why: Row) -> list[Claim]:
-    """Stop an item, given by its claims, at an instant. A later return of its value is left alone."""
+def stop(
+    draft: Draft, claims: list[Claim], instant: int, label: str | None, why: Row, resumes: int = FOREVER
+) -> list[Claim]:
+    """Stop an item, given by its claims, at an instant. A later return of its value, as at `resumes`, is left alone."""
     first = first_to_start(claims)
     last_end, returns = _last_end_and_return(draft, claims)
-    until = min(returns, max(claim.statement(None).end for claim in claims))
+    until = min(returns, resumes, max(claim.statement(None).end for claim in claims))
     closers = []
     if instant > (first.valid_from or 0):
         at, label = (last_end, None) if returns < instant else (instant, label)

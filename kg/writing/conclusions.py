@@ -164,6 +164,9 @@ class _Round:
             if claim.id in self._standing or not premise.live or place(draft, premise).slot == place(draft, claim).slot:
                 continue
             end = self._ends[premise.id] if premise.id in self._ends else self._outlook.end(premise)
+            # "Moved to Lima in 2010" is history if Lima was over when it was written, and no less true for that.
+            if DAWN < end <= _start(claim) and premise.details.get("sources") == [claim.id]:
+                continue
             closer = self._closers[premise.id]
             # What has ended only because this claim did must not keep this claim ended.
             if not (closer and closer.details["sources"] == [claim.id] and _instant(closer) == end):

@@ -2,25 +2,31 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
+from kg.instants import DAY
 from kg.memory_finder import LONGEST_MEMORY, Known, MemoryFinder
 from kg.names import fold_name
 from kg.prose.clauses import clauses
 from kg.prose.comparison import compare
+from kg.prose.statements import statements_in
 from kg.prose.verdict import Finding, Verdict
 from kg.reading.present import DEFAULT_KINDS
 from kg.records import Claim
 from kg.schemas.ingestion import ingestion_of
+from kg.time_rules import FOREVER
 from kg.writing.closing import first_to_start, stop
 from kg.writing.doubts import doubt
 from kg.writing.draft import Draft
-from kg.writing.sources import Source, scope_of
+from kg.writing.news import Start, date_in, end_of, overtakes
+from kg.writing.plausibility import is_plausible
+from kg.writing.sources import Source, scope_of, scopes_differ
 
 _MOST_DOUBTS = 3
 # These kinds are accounts of a session or a persona, which a sentence does not replace.
 _UNTOUCHED_KINDS = ("handoff", "identity")
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me)\b", re.IGNORECASE)
+_OWN_PERSON = re.compile(r"\b(?:i|my|me|the user)\b|^user\b", re.IGNORECASE)
 
 
 class _Match(NamedTuple):
@@ -40,6 +46,9 @@ class _Standing:
     @classmethod
     def alone(cls, claim: Claim) -> "_Standing":
         return cls([claim], *claim.statement(None)[2:])
+
+
+_Doubt = tuple[Finding, _Standing, _Standing]
 
 
 def detect(draft: Draft, claims: list[Claim]) -> None:
@@ -70,13 +79,11 @@ def _is_compared(claim: Claim) -> bool:
 def _are_apart(one: Claim, other: Claim) -> bool:
     """Whether the caller has said that they are about different things, or has already said how they stand."""
     first, second = one.attributes, other.attributes
-    scopes, entities = (
-        [scope_of(each) for each in (first, second)],
-        [set(each.get("entities") or ()) for each in (first, second)],
-    )
-    if any(scopes[1].get(key, value) != value for key, value in scopes[0].items()) or (
-        all(entities) and entities[0].isdisjoint(entities[1])
-    ):
+    entities = [set(each.get("entities") or ()) for each in (first, second)]
+    if scopes_differ(scope_of(first), scope_of(second)) or (all(entities) and entities[0].isdisjoint(entities[1])):
+        return True
+    # "Lives in Oslo", filed under Tom, is not about whoever says "I".
+    if any(entities) and not all(entities) and _has_no_subject(one if entities[0] else other):
         return True
     if len({fold_name(each["author"]) for each in (first, second) if "author" in each}) > 1 and any(
         map(_is_about_its_author, (one, other))
@@ -86,13 +93,26 @@ def _are_apart(one: Claim, other: Claim) -> bool:
 
 
 def _is_about_its_author(claim: Claim) -> bool:
-    return bool(_FIRST_PERSON.search(claim.text or "")) or any(not each.subject for each in clauses(claim.text or ""))
+    return bool(_OWN_PERSON.search(claim.text or "")) or _has_no_subject(claim)
+
+
+def _has_no_subject(claim: Claim) -> bool:
+    return any(not each.subject for each in clauses(claim.text or ""))
+
+
+def _may_recur(claim: Claim) -> bool:
+    """ "I paid the rent" can be news again next month."""
+    return any(
+        each.has("past", "perfect") and each.verb != "be" and not each.when and not each.says("by")
+        for each in clauses(claim.text or "")
+    )
 
 
 class _Detection:
     def __init__(self, draft: Draft) -> None:
         self._draft, self._settings = draft, ingestion_of(draft.head.ingestion)
         self._standing: dict[str, _Standing] = {}
+        self._closures = 0
 
     def run(self, claims: list[Claim]) -> None:
         if not claims:
@@ -125,29 +145,35 @@ class _Detection:
                 self._standing[claim.id] = _Standing(support, last.valid_from, last.end)
 
     def _act(self, claim: Claim, matches: list[_Match]) -> None:
-        own, doubts, closed = self._standing[claim.id], [], False
+        own, doubts, closures = self._standing[claim.id], list[_Doubt](), self._closures
         seen: list[_Standing] = [own]
         for found, other_id, is_earlier in matches:
             other = self._standing.get(other_id)
             if other is None or any(other is each for each in seen) or _are_apart(claim, other.claims[0]):
                 continue
-            seen.append(other)
             earlier, later = (other, own) if is_earlier else (own, other)
             if not earlier.start <= later.start < min(earlier.end, later.end):
                 continue
-            if found.verdict == Verdict.RESTATES:
-                if is_earlier and self._join(claim, other):
-                    return
-            elif found.verdict == Verdict.CERTAIN and self._may_close(first_to_start(later.claims)):
-                self._close(earlier, first_to_start(later.claims), found.why)
-                closed = True
-            elif self._draft.is_new(claim):
-                doubts.append((found, earlier, later))
+            seen.append(other)
+            if found.verdict != Verdict.RESTATES:
+                doubts += self._weigh(found, earlier, later)
+            elif is_earlier and self._join(claim, other):
+                return
+        if not self._draft.is_new(claim):
+            return
         # A guess at what it bears on is only of use if nothing surer was found.
         sure = [each for each in doubts if each[0].verdict > Verdict.RELATED]
-        for found, earlier, later in sure[:_MOST_DOUBTS] or doubts[: not closed]:
+        for found, earlier, later in sure[:_MOST_DOUBTS] or doubts[: self._closures == closures]:
             if later.start < earlier.end:
                 doubt(self._draft, earlier.claims[0], later.claims[0], found.why)
+
+    def _weigh(self, found: Finding, earlier: _Standing, later: _Standing) -> list[_Doubt]:
+        text, author = later.claims[0].text or "", later.claims[0].details.get("author")
+        if found.verdict == Verdict.CERTAIN and all(
+            is_plausible(self._draft, each, each.subject or author) for each in statements_in(text)
+        ):
+            return self._close(earlier, later, found)
+        return [(found, earlier, later)]
 
     def _join(self, claim: Claim, other: _Standing) -> bool:
         first = other.claims[0]
@@ -159,7 +185,8 @@ class _Detection:
             or "supersedes" in claim.details
         ):
             return False
-        if not self._may_close(claim):
+        last_told = max(each.valid_from or 0 for each in other.claims)
+        if not self._may_close(claim) or (_may_recur(claim) and abs((claim.valid_from or 0) - last_told) >= DAY):
             return False
         claim.details["restates"] = first.details.get("restates", first.id)
         other.claims.append(claim)
@@ -172,21 +199,45 @@ class _Detection:
         trusted = self._settings.trusts(details.get("source_class", "agent"), details.get("author"))
         return trusted and details.get("confidence", 1) >= self._settings.hold_below
 
-    def _close(self, earlier: _Standing, later: Claim, why: str) -> None:
-        instant, label = later.valid_from or 0, later.details.get("from_label")
-        source, dated = (
-            Source.of_memory(later, self._draft.head),
-            [each for each in clauses(later.text or "") if each.when],
-        )
-        if len(dated) == 1:
-            words = source.text[dated[0].when[0].start : dated[0].when[-1].end]
-            moment = source.moment(words, dated[0].has("future"))
-            if moment and moment.instant > earlier.start:
-                instant, label = moment.instant, moment.label
-        stop(self._draft, earlier.claims, instant, label, {"cause": "prose", "reasoning": why, "sources": [later.id]})
-        earlier.end = min(earlier.end, instant)
-        if self._draft.is_new(later):
-            later.details["replaces"] = [*later.details.get("replaces", ()), earlier.claims[0].id]
+    def _close(self, earlier: _Standing, later: _Standing, found: Finding) -> list[_Doubt]:
+        """Close as much of the earlier as the later is news to. Gives what is left in doubt."""
+        news, head = first_to_start(later.claims), self._draft.head
+        source = Source.of_memory(news, head)
+        moment, ahead = date_in(source)
+        if not self._may_close(news) or (ahead and not moment):
+            return [(found, earlier, later)]
+
+        def start_of(claim: Claim) -> Start:
+            own = date_in(Source.of_memory(claim, head))[0]
+            return Start(own.instant, stated=True, unknown=False) if own else Start.of(claim)
+
+        def gives_way(claim: Claim) -> bool:
+            if (claim.valid_from or 0) > max(source.time, moment.instant if moment else source.time):
+                return False
+            return (
+                not moment or (start := start_of(claim)).instant <= moment.instant or overtakes(source, moment, start)
+            )
+
+        claims = sorted(earlier.claims, key=lambda claim: (claim.valid_from, claim.id))
+        gone = list(takewhile(gives_way, claims))
+        if not gone:
+            # Of a move "in 2020" and a home since that March, either may have come first.
+            return [(found, earlier, later)] if moment and start_of(claims[0]).instant < end_of(moment) else []
+        instant, label = source.time, news.details.get("from_label")
+        if moment and moment.instant > earlier.start:
+            instant, label = moment.instant, moment.label
+        again = claims[len(gone) :]
+        resumed = _Standing(again, (again[0].valid_from or 0) if again else FOREVER, earlier.end)
+        why = {"cause": "prose", "reasoning": found.why, "sources": [news.id]}
+        stop(self._draft, gone, instant, label, why, resumed.start)
+        earlier.claims, earlier.end = gone, min(earlier.end, instant)
+        self._closures += 1
+        if self._draft.is_new(news):
+            news.details["replaces"] = [*news.details.get("replaces", ()), gone[0].id]
+        self._standing |= dict.fromkeys((claim.id for claim in again), resumed)
+        # What was said again after the news is in its turn the later word.
+        back = later.start < resumed.start < later.end and compare(source.text, again[0].text or "")
+        return self._weigh(back, later, resumed) if back else []
 
 
 def _match(known: Known, text: str, start: int) -> _Match | None:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 import orjson
 
 from kg import ids, instants, slots
 from kg.errors import Invalid
+from kg.instants import Moment
 from kg.names import fold_name
 from kg.prose.comparison import compare
 from kg.prose.verdict import Verdict
@@ -17,13 +19,13 @@ from kg.stores.base import Row
 from kg.writing import naming
 from kg.writing.conclusions import rest_on
 from kg.writing.draft import Draft
+from kg.writing.news import Start, overtakes
 from kg.writing.placement import Placement, place
+from kg.writing.plausibility import is_plausible
 from kg.writing.predicates import use_predicate
-from kg.writing.sources import Proposal, Source
+from kg.writing.sources import Proposal, Source, scopes_differ
 from kg.writing.windows import Windows
 
-# What is said to have begun this shortly before is also said to hold still.
-_FRESH = 62 * instants.DAY
 # Stands for an object that is not an entity yet.
 _NEW_VALUE = '"\\u0000"'
 
@@ -32,6 +34,12 @@ def extract(draft: Draft, read: Iterable[tuple[Source, list[Proposal]]]) -> None
     proposed = [(source, each) for source, proposals in read for each in proposals if each.subject]
     if proposed:
         _Extraction(draft, proposed).run()
+
+
+def repeats_rejected(draft: Draft, source: Source, proposals: list[Proposal]) -> bool:
+    """Whether a reviewer has rejected any of these, from whichever source."""
+    proposed = [(source, each) for each in proposals if each.subject]
+    return bool(proposed) and _Extraction(draft, proposed).any_rejected()
 
 
 class _Extraction:
@@ -43,7 +51,6 @@ class _Extraction:
 
     def run(self) -> None:
         draft = self._draft
-        naming.look_up(draft, (name for _, each in self._proposed for name in (each.subject, each.object)))
         self._load()
         for source, proposal in self._proposed:
             try:
@@ -51,6 +58,16 @@ class _Extraction:
             except Invalid as error:
                 # A name that fits several entities must not cost the caller the write.
                 draft.notices.append(f"A statement in {source.id} was passed over ({error.code}).")
+
+    def any_rejected(self) -> bool:
+        self._load()
+        for source, proposal in self._proposed:
+            with suppress(Invalid):
+                if placement := self._placement(source, proposal):
+                    same = [claim for claim, value in self._known[placement.slot].items() if value == placement.value]
+                    if _is_rejected(proposal, same):
+                        return True
+        return False
 
     def _probe(self, source: Source, proposal: Proposal) -> Claim | None:
         """The claim as far as it names what exists, for finding its slot. None if nothing can be in that slot."""
@@ -60,7 +77,7 @@ class _Extraction:
         if subject is None or (proposal.object and not target and self._draft.meaning(proposal.predicate).inverse):
             return None
         value = None if target else _NEW_VALUE if proposal.object else to_json(proposal.value)
-        start = min(source.time, proposal.start.instant) if proposal.start else source.time
+        start = min([source.time, *(each.instant for each in (proposal.start, proposal.end) if each)])
         probe = Claim(f"probe {id(proposal)}", "knowledge", 0, "observe", subject.id, proposal.predicate)
         probe.object, probe.value, probe.valid_from, probe.valid_to = (
             target.id if target else None,
@@ -76,6 +93,7 @@ class _Extraction:
 
     def _load(self) -> None:
         draft, probes, echoes = self._draft, list[Claim](), list[Claim]()
+        naming.look_up(draft, (name for _, each in self._proposed for name in (each.subject, each.object)))
         for source, proposal in self._proposed:
             try:
                 probe = self._probe(source, proposal)
@@ -106,6 +124,8 @@ class _Extraction:
         self._known[placement.slot][claim] = placement.value
 
     def _take(self, source: Source, proposal: Proposal) -> None:
+        if proposal.statement and not is_plausible(self._draft, proposal.statement, proposal.subject):
+            return
         placement = self._placement(source, proposal)
         known = self._known[placement.slot] if placement else {}
         rival = _latest(known, source.time)
@@ -114,25 +134,25 @@ class _Extraction:
                 return
             placement = self._placement(source, proposal)
         same = [claim for claim, value in known.items() if placement and value == placement.value]
-        if self._is_repeated(source, proposal, same):
+        if self._is_repeated(source, proposal, same, displaced=rival is not None and rival not in same):
             return
         if proposal.if_known and not any(each.live and each.asserts for each in same):
             return
+        others = [claim for claim, value in known.items() if placement and value != placement.value]
+        if _is_anothers(source, proposal, others if proposal.change == "holds" else list(known)):
+            self._draft.notices.append(
+                f"A statement in {source.id} was passed over, since it is at odds with another owner's."
+            )
+            return
         held = self._why_held(source, proposal, same)
         claim = self._add(source, proposal, _period(source, proposal, known, placement), held)
-        interrupted = rival and rival not in same and "from_label" not in rival.details and proposal.change == "holds"
-        start = claim.valid_from or 0
-        if (
-            interrupted
-            and rival
-            and start <= (rival.valid_from or 0)
-            and start < source.time <= start + _FRESH
-            and not claim.valid_to
-        ):
-            # "I moved yesterday", said after this morning's "I live in Oslo": the later word must win from now on.
-            claim = self._add(source, proposal, {"valid_from": source.time}, held)
+        claims, lasting = [claim], proposal.change == "holds" and not claim.valid_to
+        if lasting and rival not in same and _is_later_word(source, proposal.start, others):
+            # "I moved yesterday", said after this morning's "I live in Oslo", must win from now on.
+            claims.append(claim := self._add(source, proposal, {"valid_from": source.time}, held))
         if source.memory:
-            rest_on(self._draft, claim, [source.memory])
+            for each in claims:
+                rest_on(self._draft, each, [source.memory])
             if not held and claim.asserts and proposal.statement and proposal.statement.is_all and not source.is_scoped:
                 rest_on(self._draft, source.memory, [claim])
 
@@ -154,23 +174,24 @@ class _Extraction:
             return True
         return said.announces or bool(found and found.verdict == Verdict.CERTAIN)
 
-    def _is_repeated(self, source: Source, proposal: Proposal, same: list[Claim]) -> bool:
+    def _is_repeated(self, source: Source, proposal: Proposal, same: list[Claim], displaced: bool) -> bool:
         """Whether it was read from this source before, or only echoes what an agent was told."""
         asserts = proposal.change in ("holds", "corrected")
         alike = [claim for claim in same if claim.asserts == asserts]
-        if any(
-            source.id in claim.details.get("sources", ())
-            and (claim.mode == "correct") >= (proposal.change == "corrected")
+        read = [
+            claim
             for claim in alike
-        ):
+            if source.id in claim.details.get("sources", ())
+            and (claim.mode == "correct") >= (proposal.change == "corrected")
+        ]
+        if read and not _is_another_time(proposal, read, displaced):
             return True
         return _may_echo(source) and not proposal.announces and any(claim.live for claim in alike)
 
     def _why_held(self, source: Source, proposal: Proposal, same: list[Claim]) -> str | None:
-        asserts = proposal.change in ("holds", "corrected")
         if not source.trusted:
             return f"It comes from {source.source_class} text that the space does not trust."
-        if any(claim.status == "rejected" and claim.asserts == asserts for claim in same):
+        if _is_rejected(proposal, same):
             return "A reviewer has rejected this before."
         if proposal.confidence < self._hold_below:
             return f"Its confidence is below {self._hold_below}."
@@ -184,6 +205,7 @@ class _Extraction:
         details |= {
             "quote": proposal.quote,
             "held": held,
+            "scope": source.scope_for(proposal.subject) or None,
             "confidence": None if proposal.confidence == 1 else proposal.confidence,
         }
         subject, target = (
@@ -218,6 +240,36 @@ def _may_echo(source: Source) -> bool:
     return source.memory is None and source.source_class in ("agent", "tool", "web")
 
 
+def _is_rejected(proposal: Proposal, same: list[Claim]) -> bool:
+    asserts = proposal.change in ("holds", "corrected")
+    return any(claim.status == "rejected" and claim.asserts == asserts for claim in same)
+
+
+def _is_anothers(source: Source, proposal: Proposal, rivals: list[Claim]) -> bool:
+    """One user's Sam need not be another's, so neither may close what the other was told."""
+    scope = source.scope_for(proposal.subject)
+    return any(each.live and each.asserts and scopes_differ(scope, each.details.get("scope", {})) for each in rivals)
+
+
+def _is_another_time(proposal: Proposal, read: list[Claim], displaced: bool) -> bool:
+    """Whether one text tells of the same value twice, as in "Oslo in 2010, Lima in 2015, and back to Oslo"."""
+    moment, label = (proposal.end, "to_label") if proposal.change == "ended" else (proposal.start, "from_label")
+    dates = {claim.statement(None).start for claim in read if label in claim.details}
+    if moment and dates:
+        return moment.instant not in dates
+    quotes = (claim.details.get("quote", "") for claim in read)
+    return displaced and not any(each in proposal.quote or proposal.quote in each for each in quotes)
+
+
+def _is_later_word(source: Source, moment: Moment | None, claims: Iterable[Claim]) -> bool:
+    """Whether some of the claims began between the date of this news and its telling, and all those give way."""
+    if moment is None or moment.instant >= source.time:
+        return False
+    starts = (Start.of(claim) for claim in claims if claim.live and claim.asserts)
+    since = [start for start in starts if moment.instant <= start.instant <= source.time]
+    return bool(since) and all(overtakes(source, moment, start) for start in since)
+
+
 def _latest(known: dict[Claim, str | None], instant: int) -> Claim | None:
     begun = (claim for claim in known if claim.live and claim.asserts and (claim.valid_from or 0) <= instant)
     return max(begun, key=lambda claim: (claim.valid_from, claim.id), default=None)
@@ -227,12 +279,9 @@ def _period(source: Source, proposal: Proposal, known: dict[Claim, str | None], 
     """The mode and bounds of the claim, with their labels."""
     start, end = proposal.start, proposal.end
     if proposal.change == "ended":
-        begun = _latest(known, source.time)
         # "I left yesterday" ends even what was first heard of this morning.
-        too_early = (
-            end and begun and "from_label" not in begun.details and end.instant <= (begun.valid_from or 0) < source.time
-        )
-        end = None if too_early and end and source.time <= end.instant + _FRESH else end
+        if _is_later_word(source, end, (claim for claim in known if (claim.valid_from or 0) < source.time)):
+            end = None
         return {"mode": "end", "valid_to": end.instant if end else source.time, "to_label": end and end.label}
     period: Row = {"valid_from": start.instant if start else source.time, "from_label": start and start.label}
     if source.memory and not start:

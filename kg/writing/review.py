@@ -58,7 +58,14 @@ def reject_claims(draft: Draft, claims: list[Claim]) -> None:
         if "quote" in claim.details and claim.details["sources"][0] in memories:
             claim.turns[-1]["status"] = draft.turned[claim.id] = "rejected"
     note_rejections(draft, withdrawn)
-    reconsider(draft, withdrawn)
+    reconsider(draft, [*withdrawn, *withdraw(draft, _summaries_beside(draft, withdrawn), [])])
+
+
+def _summaries_beside(draft: Draft, claims: list[Claim]) -> list[Claim]:
+    """A model's summary of a message may well repeat the claim that was read from it, in any words."""
+    sources = {each.details["sources"][0] for each in claims if each.status == "rejected" and "quote" in each.details}
+    dependents = draft.load("writes/load_dependents", uids=draft.uids(sources)) if sources else []
+    return [claim for claim in dependents if claim.about == "memory" and claim.asserts and "model" in claim.details]
 
 
 def note_rejections(draft: Draft, claims: list[Claim]) -> None:

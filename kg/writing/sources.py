@@ -8,7 +8,7 @@ import orjson
 
 from kg import dates, instants
 from kg.instants import DAY, Moment
-from kg.names import literal
+from kg.names import fold_name, literal
 from kg.prose.statements import USER, Statement
 from kg.records import Claim, Head
 from kg.schemas.ingestion import ingestion_of
@@ -17,11 +17,26 @@ from kg.stores.base import Row
 # `corrected`: this was the value all along. `mistaken`: this value never held.
 Change = Literal["holds", "ended", "corrected", "mistaken"]
 _SCOPE_KEY = re.compile(r"user|customer|client|tenant|account|owner|project|repo|agent|env|team|patient", re.IGNORECASE)
+_PERSON_KEY = re.compile(r"(?:user|customer|client|patient|account|tenant)[ _-]?(?:id|name)?", re.IGNORECASE)
+_LONGEST_OWNER = 100
 
 
 def scope_of(details: Row) -> Row:
     """The metadata that say whom or what a text is about."""
     return {key: value for key, value in details.get("metadata", {}).items() if _SCOPE_KEY.search(key)}
+
+
+def scopes_differ(one: Row, other: Row) -> bool:
+    return any(other.get(key, value) != value for key, value in one.items())
+
+
+def _person_in(scope: Row) -> Row:
+    return {key: scope[key] for key in sorted(scope, reverse=True) if _PERSON_KEY.fullmatch(key)}
+
+
+def _user_of(scope: Row) -> str:
+    """The name of a user who has none: each `user_id` is somebody else."""
+    return " ".join([USER, *" ".join(map(str, _person_in(scope).values()))[:_LONGEST_OWNER].split()])
 
 
 @dataclass(slots=True)
@@ -54,12 +69,14 @@ class Source:
     speaker: str | None
     session: str | None = None
     memory: Claim | None = None
+    scope: Row = field(default_factory=dict)
+    has_entities: bool = False
 
     @classmethod
     def of_event(cls, node: Row, details: Row | None = None) -> "Source":
         details = details or orjson.loads(node["details"])
-        source_class = details["source_class"]
-        speaker = node.get("author") or (USER if source_class == "user" else None)
+        source_class, scope = details["source_class"], scope_of(details)
+        speaker = node.get("author") or (_user_of(scope) if source_class == "user" else None)
         return cls(
             node["id"],
             node["text"],
@@ -69,6 +86,8 @@ class Source:
             not details.get("untrusted"),
             speaker if source_class not in ("tool", "web") else None,
             node.get("session"),
+            scope=scope,
+            has_entities=bool(details.get("mentions")),
         )
 
     @classmethod
@@ -79,7 +98,18 @@ class Source:
         # A day's margin, since a zone's offset cannot be had at the very ends of the calendar.
         offset = instants.offset_minutes(min(max(time, instants.EARLIEST + DAY), instants.LATEST - DAY), head.time_zone)
         speaker = None if source_class in ("tool", "web") else author
-        return cls(claim.id, claim.text or "", time, offset, source_class, trusted, speaker, memory=claim)
+        return cls(
+            claim.id,
+            claim.text or "",
+            time,
+            offset,
+            source_class,
+            trusted,
+            speaker,
+            memory=claim,
+            scope=scope_of(details),
+            has_entities=bool(details.get("entities")),
+        )
 
     @staticmethod
     def mentions(node: Row) -> list[str]:
@@ -90,18 +120,29 @@ class Source:
 
     @property
     def is_scoped(self) -> bool:
-        """Whether the caller has said what a memory is about, so that its "the timeout" may not be another's."""
+        """Whether the caller has said what a text is about, so that its "the timeout" may not be another's."""
         details = self.memory.details if self.memory else {}
-        return bool("topic" in details or details.get("entities") or scope_of(details))
+        return bool("topic" in details or details.get("entities") or self.scope)
+
+    def scope_for(self, subject: str | None) -> Row:
+        """Whose subject it is. A speaker is the same person in every project, but "the user" is each author's own."""
+        if subject == USER and self.memory and self.speaker:
+            return self.scope | {"author": fold_name(self.speaker)}
+        return _person_in(self.scope) if subject == self.speaker else self.scope
+
+    def _subject_of(self, said: Statement) -> str | None:
+        if said.subject == USER and not self.memory:
+            return _user_of(self.scope)
+        if said.predicate == "current_value" or said.subject == USER:
+            return None if self.is_scoped else said.subject
+        return None if said.implied and self.has_entities else said.subject or self.speaker
 
     def propose(self, said: Statement) -> Proposal:
         moment = self.moment(said.when, said.ahead)
         # A date that cannot be read must not turn into "now".
         undatable = said.when and not moment
-        anonymous = said.predicate == "current_value" or said.subject == USER
-        subject = None if undatable or (anonymous and self.is_scoped) else said.subject or self.speaker
         return Proposal(
-            subject,
+            None if undatable else self._subject_of(said),
             said.predicate,
             said.said if said.is_entity else None,
             None if said.is_entity else literal(said.said),

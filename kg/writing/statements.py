@@ -5,6 +5,7 @@ from kg.engine import Call
 from kg.errors import Invalid
 from kg.prose.statements import Statement, statements_in
 from kg.records import Claim, to_json
+from kg.schemas.ingestion import ingestion_of
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import AddKnowledge, AddMemories, Declare, NewKnowledge, NewMemory, given
 from kg.stores.base import Row
@@ -111,6 +112,8 @@ def take_memory(draft: Draft, references: References, item: NewMemory) -> None:
     details |= given(item, "topic", "author")
     if not item.author and len(authors := references.authors(item.sources)) == 1:
         details["author"] = authors.pop()
+    if not ingestion_of(draft.head.ingestion).trusts(details.get("source_class", "agent"), details.get("author")):
+        details["untrusted"] = True
     claim_id = draft.ids.next(ids.CLAIM)
     if item.entities:
         details["entities"] = [

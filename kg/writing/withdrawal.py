@@ -1,15 +1,26 @@
 """Takes claims and events out of the count, with all that rests on them alone."""
 
+from collections.abc import Sequence
+
 from kg.records import Claim, ClaimStatus
 from kg.writing import entity_states
 from kg.writing.amendment import reamend
 from kg.writing.draft import Draft
 
 
-def withdraw(draft: Draft, claims: list[Claim], event_ids: list[str], status: ClaimStatus = "retracted") -> list[Claim]:
-    """The given claims get the status, and those that follow them are retracted. Gives them all."""
+def withdraw(
+    draft: Draft,
+    claims: list[Claim],
+    event_ids: list[str],
+    status: ClaimStatus = "retracted",
+    misread: Sequence[Claim] = (),
+) -> list[Claim]:
+    """The given claims get the status, and those that follow them are retracted. Gives them all.
+
+    The `misread` go too, but not the memories that they were read from.
+    """
     named = [claim for claim in claims if claim.status in ("live", "held")]
-    named += _saying_only(draft, named)
+    named += [*_saying_only(draft, named), *misread]
     statuses = dict.fromkeys((claim.id for claim in named), status)
     gone = dict.fromkeys([*event_ids, *statuses])
     frontier = list(gone)
