@@ -97,6 +97,8 @@ def _story(made: dict[str, str]) -> Iterator[Step]:
     yield "2025-07-01", "merge", "The same badge number", {"entity": "N. Haddad", "into": "Noor Haddad"}
     for day, place, person in (("01", "Rota sheet", "Hana"), ("02", "Pager settings", "Ivo")):
         yield f"2025-09-{day}", "add_knowledge", place, {"claims": [_fact("Beacon", "on_call", "2025-09", person)]}
+    page = {"text": "People on the move. Teo works at Initech.", "role": "web", "author": "trade-news.example"}
+    yield "2025-09-10", "add_events", "A web search", {"events": [page | {"occurred_at": "2025-09-10"}]}
 
 
 def create(engine: Engine) -> None:

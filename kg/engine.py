@@ -63,7 +63,7 @@ class Engine:
 
     def head(self, space: str) -> Head:
         """The space as of its last change, all of which is visible by the time this returns."""
-        head = _head(self.store.read("reads/space", space=space), space)
+        head = head_in(self.store.read("reads/space", space=space), space)
         memo = self.memo(head)
         if head.seq > memo.settled_seq:
             # A commit's counter can show before the rest of it. Its writer holds the lock until all of it does.
@@ -79,10 +79,10 @@ class Engine:
 
 def lock(run: Run, space: str) -> Head:
     """Wait for the space's other writers, and keep them waiting until this transaction ends."""
-    return _head(run("writes/lock_space", space=space), space)
+    return head_in(run("writes/lock_space", space=space), space)
 
 
-def _head(rows: list[Row], space: str) -> Head:
+def head_in(rows: list[Row], space: str) -> Head:
     if not rows:
         raise NotFound(f"there is no space {space!r}; create it with PUT /v1/spaces/{space}", code="space_not_found")
     if rows[0]["node"].get("erasing"):

@@ -29,12 +29,16 @@ def authenticate(engine: Engine, secret: str) -> Caller:
     for key in (row["node"] for row in engine.store.read("admin/key", id=key_id[:100])):
         in_grace = now < key.get("old_hash_expires_at", now) and hmac.compare_digest(given, key["old_hash"])
         if hmac.compare_digest(given, key["hash"]) or in_grace:
-            if "revoked_at" in key:
-                raise Unauthenticated("this key has been revoked", code="key_revoked")
-            if key.get("expires_at", instants.LATEST) <= now:
-                raise Unauthenticated("this key has expired", code="key_expired")
-            return Caller(key_id, key["role"], tuple(key["spaces"]) if "spaces" in key else None)
+            return caller_with(key, now)
     raise Unauthenticated("this key is not known")
+
+
+def caller_with(key: Row, now: int) -> Caller:
+    if "revoked_at" in key:
+        raise Unauthenticated("this key has been revoked", code="key_revoked")
+    if key.get("expires_at", instants.LATEST) <= now:
+        raise Unauthenticated("this key has expired", code="key_expired")
+    return Caller(key["id"], key["role"], tuple(key["spaces"]) if "spaces" in key else None)
 
 
 def _fields(key: Row) -> Row:

@@ -66,7 +66,7 @@ class Operation:
         found = redaction.redact_request(request)
         reply = self.function(call, request)
         if isinstance(reply, WriteReply):
-            reply.redacted = found
+            reply.redacted = found + reply.redacted
         return reply
 
 

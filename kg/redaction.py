@@ -40,6 +40,13 @@ def redact_request(request: BaseModel) -> list[Redaction]:
     return cleaner.found
 
 
+def redact_correction(request: Correct, predicate: str | None) -> list[Redaction]:
+    """A correction does not name its predicate, which may be what says that its value is a secret."""
+    cleaner = _Cleaner(writing=True)
+    cleaner.model(request, "", predicate)
+    return cleaner.found
+
+
 def _mark(kind: str, digest: str = "") -> str:
     return f"[redacted {kind.replace('_', ' ')} {digest}".rstrip() + "]"
 
@@ -86,11 +93,11 @@ class _Cleaner:
         self.writing = writing
         self.found: list[Redaction] = []
 
-    def model(self, model: BaseModel, path: str) -> None:
+    def model(self, model: BaseModel, path: str, predicate: str | None = None) -> None:
         fields = vars(model)
         prefix = f"{path}." if path else ""
         # A claim's predicate is the name of its value.
-        promise = _promise_of(fields.get("predicate"))
+        promise = _promise_of(fields.get("predicate", predicate))
         keys = model.model_fields_set - _IDENTIFIERS
         if isinstance(model, NewKnowledge | Correct) and self._object_became_value(model, prefix, promise):
             keys -= {"object", "value"}

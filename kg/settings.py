@@ -16,6 +16,8 @@ class Settings:
     neo4j_user: str = "neo4j"
     neo4j_password: str = field(default="", repr=False)
     neo4j_database: str | None = None
+    neo4j_browser: str | None = None
+    neo4j_browser_dbms: str | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     embedding_url: str | None = None
     embedding_key: str = field(default="", repr=False)

@@ -5,7 +5,7 @@ import secrets
 import orjson
 
 from kg import chain, ids, instants
-from kg.engine import Call
+from kg.engine import Call, head_in
 from kg.reading.snapshot import read_cursor, write_cursor
 from kg.records import Head, to_json
 from kg.schemas.admin import Space, SpaceSettings
@@ -47,7 +47,7 @@ def put_space(call: Call, request: SpaceSettings) -> Space:
         "declared_seq": 0,
         "named_seq": 0,
     }
-    stored = [Head.from_row(row["node"]) for row in call.engine.store.read("reads/space", space=call.space)]
+    stored = [head_in([row], call.space) for row in call.engine.store.read("reads/space", space=call.space)]
     if request.ingestion is not None:
         earlier = orjson.loads(stored[0].ingestion) if stored else {}
         settings["ingestion"] = to_json(earlier | request.ingestion.model_dump(exclude_unset=True))

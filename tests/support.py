@@ -94,6 +94,7 @@ class Server:
         greeting = self.process.stdout.readline()
         assert "is serving" in greeting, "the server did not start"
         self.url = re.search(r"http://\S+", greeting)[0]
+        self.console_link = self.process.stdout.readline().split()[-1]
         self.http = self.client(ADMIN_KEY)
 
     def client(self, key, path=""):

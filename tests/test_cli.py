@@ -123,3 +123,22 @@ def test_the_demo_has_its_story_and_answers_its_questions_after_a_restart_too(tm
             assert [change["recorded_at"][:7] for change in (changes[0], changes[-1])] == ["2025-01", "2025-09"]
             assert {"retract", "merge"} <= {change["operation"] for change in changes}
             assert [each["predicate"] for each in space.get("/conflicts").json()["items"]] == ["on_call"]
+
+
+def test_an_audit_from_the_command(kg, embedded_server):
+    kg("add", "Mira", "lives_in", "Oslo", "--from", "2020")
+    told = kg.json("tell", "I moved to Łódź.", "--author", "Mira", "--actor", "bot")
+    assert "1 opened, 1 closed" in kg("journal", "--by", "bot").stdout
+    assert "Łódź" in kg("journal", "--csv").stdout
+    assert "I moved to Łódź" in kg("report", told["opened"][0]["id"]).stdout
+    saved = kg("verify").stdout.split()[-1]
+    assert "Nothing has been erased" in kg("erase", "--entity", "łódź").stdout
+    assert "Łódź" in kg("asof").stdout
+    assert "complete" in kg("erase", "--entity", "łódź", "--yes").stdout
+    assert "Oslo" in kg("asof").stdout
+    assert len(kg.json("receipts")["items"]) == 1
+    assert "Intact" in kg("verify", "--hash", saved).stdout
+    assert "NOT intact" in kg("verify", "--hash", "1" * 64, code=1).stdout
+    assert "Nothing is wrong" in kg("repair").stdout
+    code = kg("console").stdout.strip().partition("#code=")[2]
+    assert embedded_server.client(code).post("/console/redemptions").status_code == 200

@@ -7,7 +7,6 @@ from collections import Counter
 from datetime import datetime, timedelta, timezone
 from itertools import product
 from pathlib import Path
-from urllib.parse import quote
 
 import pytest
 from neo4j import GraphDatabase
@@ -358,13 +357,6 @@ def test_the_kit_is_served_to_any_origin_without_a_key(embedded_server):
         assert reply.json() == list(QUERIES.values())
 
 
-def browser_link(browser, dbms, name, **given):
-    """The values go into the query, since Browser draws nothing for a script that starts with `:param`."""
-    values = QUERIES[name]["parameters"] | given
-    query = re.sub(r"\$(\w+)", lambda found: json.dumps(values[found[1]]), QUERIES[name]["query"])
-    return f"{browser}/browser/?dbms={quote(dbms, safe='')}&cmd=edit&arg={quote(query, safe='')}"
-
-
 def drawn(page, count):
     """The colour of each node of the newest frame, by its caption without spaces, since captions are wrapped."""
     nodes = page.get_by_test_id("frame").first.locator("g.node")
@@ -391,9 +383,12 @@ def test_neo4j_browser_takes_the_style_and_the_guide_and_draws_the_facts(neo4j_e
             page.keyboard.insert_text(command)
         page.get_by_test_id("editor-Run").click()
 
-    with Server(tmp_path, neo4j_environment, "--demo") as server:
+    with Server(tmp_path, neo4j_environment | {"KG_NEO4J_BROWSER": browser}, "--demo") as server:
         served = server.url.replace("127.0.0.1", "localhost") + "/kit"
-        page.goto(browser_link(browser, neo4j_environment["KG_NEO4J_URI"], "01_as_of"))
+        page.goto(server.console_link.replace("127.0.0.1", "localhost"))
+        page.get_by_role("heading", name="Search").wait_for()
+        page.evaluate("location.hash = '#/demo/entity/Mira?valid_at=2023-06&known_at=2025-03'")
+        page.goto(page.get_by_role("link", name="Open in Neo4j Browser").get_attribute("href"))
         page.get_by_test_id("username").fill("neo4j")
         page.get_by_test_id("password").fill(neo4j_environment["KG_NEO4J_PASSWORD"])
         page.get_by_test_id("connect").click()

@@ -307,3 +307,9 @@ def test_no_field_of_a_write_keeps_a_secret_and_the_reply_says_so(space):
         "MATCH (n) WHERE n.space = $space RETURN properties(n) AS node", {"space": space.name}
     )
     assert len(stored) > 10 and RANDOM not in str(stored) and "hunter2" not in str(stored)
+
+
+def test_a_corrected_password_is_redacted_too(space):
+    written = space.say({"subject": "Office", "predicate": "wifi_password", "value": "unknown"})
+    assert space.correct(id=written["ids"][0], value="Hunter22")["redacted"]
+    assert "Hunter22" not in str(space.get_history())

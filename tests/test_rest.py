@@ -113,7 +113,9 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
         ids[secret].append(job["id"])
         asked |= {"find_served": ("/served", {}), "find_held": ("/held", {}), "find_jobs": ("/jobs", {})}
         asked["get_job"] = (f"/jobs/{job['id']}", {})
-        assert asked.keys() == {
+        asked |= {"get_change": ("/changes/2", {}), "export_journal": ("/exports/journal", {})}
+        asked["export_lineage"] = (f"/exports/lineage/{secret}", {})
+        assert asked.keys() | {"verify", "find_receipts"} == {
             each.name for each in OPERATIONS.values() if each.method == "GET" and "{space}/" in each.path
         }
         for path, query in asked.values():
@@ -125,6 +127,10 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
             for path, more in (("retractions", {}), ("endings", {}), ("amendments", {"pinned": True})):
                 problem(space.post(f"/{path}", json={"ids": [foreign], **more}), 404)
             problem(space.post("/memories", json={"memories": [{"text": "x", "sources": [foreign]}]}), 422)
+            problem(space.post("/erasures", json={"ids": [foreign]}), 404)
+        assert space.get("/erasures").json()["items"] == []
+        space.post("/erasures", json={"entities": [f"{secret} 2"], "dry_run": False}).raise_for_status()
+        assert space.get("/verification").json()["ok"]
 
 
 def test_a_cursor_of_another_space_or_list_is_refused(server):
@@ -218,7 +224,7 @@ def test_the_openapi_page_makes_a_call_with_nothing_from_elsewhere(embedded_serv
     name, page, requested = embedded_server.space().space, chromium.new_page(), []
     key = embedded_server.http.post("/v1/keys", json={"role": "reader", "spaces": [name]}).json()["secret"]
     page.on("request", lambda request: requested.append(request.url))
-    page.goto(embedded_server.url)
+    page.goto(embedded_server.url + "/docs")
     page.get_by_role("button", name="Authorize").first.click()
     page.locator(".auth-container input").fill(key)
     page.locator(".auth-container button.authorize").click()

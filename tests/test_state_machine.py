@@ -230,6 +230,7 @@ class Histories(RuleBasedStateMachine):
             for t in INSTANTS:
                 self.check_point(seq, t)
         self.check_lineages(self.now.seq, 20)
+        assert self.twin.space.verify()["faults"] == []
 
 
 def test_every_answer_is_the_oracles_and_no_answer_about_the_past_changes(engine):
@@ -257,6 +258,7 @@ def test_a_long_slot_recomputed_in_windows_is_the_oracles_after_every_write(engi
             twin.retract(random.choice(twin.ledger))
             twin.check_links()
     twin.check_history(twin.now.seq)
+    assert twin.space.verify()["faults"] == []
 
 
 def concluding(twin, random):
@@ -294,7 +296,9 @@ def concluding(twin, random):
 @seeded(4)
 @given(random=randoms)
 def test_conclusions_follow_their_premises_through_chains_and_circles(engine, random):
-    concluding(Twin(engine), random)
+    twin = Twin(engine)
+    concluding(twin, random)
+    assert twin.space.verify()["faults"] == []
 
 
 def concluded(twin, predicate, value, start, end=None, *, sources=()):

@@ -28,6 +28,11 @@ def segment(text: str) -> str:
     return quote(text, safe="").replace(".", "%2E")
 
 
+def console_link(url: str, code: str | None) -> str:
+    """The code is in the fragment, which a browser sends to no server or log."""
+    return f"{url.rstrip('/')}/console/" + (f"#code={code}" if code else "")
+
+
 class Connection:
     def __init__(self, arguments: Namespace) -> None:
         url, key = os.environ.get("KG_URL"), os.environ.get("KG_KEY", "").strip()
@@ -37,6 +42,7 @@ class Connection:
             key = key or folder.admin_key()
         elif not key:
             raise Unauthenticated("KG_URL is set, so set KG_KEY too")
+        self.url = url
         self.space: str = arguments.space or os.environ.get("KG_SPACE") or "default"
         self.base = f"/v1/spaces/{segment(self.space)}"
         try:
@@ -53,24 +59,30 @@ class Connection:
         )
 
     def call(self, method: str, path: str, body: Json | None = None, **query: Any) -> Json:
-        """`path` is within the space, unless it starts with /v1."""
+        """`path` is within the space, unless it starts with /v1 or /console."""
+        return self._json(self.send(method, path, body, **query))
+
+    def _json(self, reply: httpx.Response) -> Json:
+        try:
+            answer: Json = orjson.loads(reply.content)
+        except orjson.JSONDecodeError:
+            raise Unavailable(f"{self.url} does not answer as Erstwhile does", code="unreachable") from None
+        return answer
+
+    def send(self, method: str, path: str, body: Json | None = None, **query: Any) -> httpx.Response:
         try:
             reply = self._client.request(
                 method,
-                path if path.startswith("/v1") else self.base + path,
+                path if path.startswith(("/v1", "/console")) else self.base + path,
                 params={name: value for name, value in query.items() if value is not None},
                 content=None if body is None else json.dumps(body),
                 headers={"Content-Type": "application/json"},
             )
-            answer: Json = orjson.loads(reply.content)
         except httpx.TransportError as error:
             raise Unavailable(f"cannot reach {self._client.base_url}: {error}", code="unreachable") from None
-        except orjson.JSONDecodeError:
-            raise Unavailable(
-                f"{self._client.base_url} does not answer as Erstwhile does", code="unreachable"
-            ) from None
         if reply.is_success:
-            return answer
+            return reply
+        answer = self._json(reply)
         detail = answer.get("detail", reply.reason_phrase)
         if answer.get("code") == "space_not_found":
             detail = f"there is no space {self.space!r}; `kg spaces` lists them, and --space chooses one"

@@ -19,7 +19,7 @@ def _run(arguments: Namespace) -> int:
         serve(arguments)
         return 0
 
-    from . import output, verbs
+    from . import audit_verbs, output, verbs
     from .connection import Connection
 
     connection = Connection(arguments)
@@ -27,10 +27,11 @@ def _run(arguments: Namespace) -> int:
         from . import importing
 
         return importing.run(connection, arguments, verbs.write_fields(arguments))
-    reply, show = getattr(verbs, arguments.verb)(connection, arguments)
+    verb = getattr(verbs, arguments.verb, None) or getattr(audit_verbs, arguments.verb)
+    reply, show = verb(connection, arguments)
     (output.as_json if arguments.json else show)(reply)
     sys.stdout.flush()
-    return 0
+    return REFUSED if reply.get("ok") is False or reply.get("needs_backup") else 0
 
 
 def main() -> int:

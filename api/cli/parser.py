@@ -11,7 +11,7 @@ _EPILOGUE = """\
 A time is a year (2021), a month (2021-03), a day (2021-03-14) or an ISO 8601 time.
 The server is the one at KG_URL, called with KG_KEY; or else the data folder's, which is started if need be.
 
-exit codes: 0 done, 1 refused (bad input, not found, not allowed), 2 bad usage, 3 no server or store"""
+exit codes: 0 done, 1 refused (bad input, not found, not allowed) or faults found, 2 bad usage, 3 no server or store"""
 
 
 def _positive(text: str) -> int:
@@ -57,6 +57,32 @@ def _add_review(verb: Callable[..., ArgumentParser], writes: ArgumentParser) -> 
     jobs.add_argument("--retry", metavar="ID")
 
 
+def _add_audit(verb: Callable[..., ArgumentParser], writes: ArgumentParser, times: ArgumentParser) -> None:
+    verb("console", "print a link that signs in to the review console once")
+    journal = verb("journal", "list the changes, newest first")
+    journal.add_argument("--by", metavar="ACTOR", help="an actor's name, or a key's id")
+    journal.add_argument("--since", metavar="TIME")
+    journal.add_argument("--until", metavar="TIME")
+    journal.add_argument("--entity")
+    journal.add_argument("--cause", choices=("caller", "import", "rule", "prose", "model", "reviewer"))
+    journal.add_argument("--limit", type=_positive, default=100)
+    journal.add_argument("--csv", action="store_true", help="print all that match as CSV, oldest first")
+    report = verb("report", "print an item's lineage as one HTML page, or as W3C PROV-JSON", times)
+    report.add_argument("id")
+    report.add_argument("--format", choices=("html", "prov"), default="html")
+    verify = verb("verify", "check the hash chain, and every version against its claims")
+    verify.add_argument("--hash", help="a head hash that was saved earlier")
+    verb("repair", "rebuild versions and edges from intact claims", writes).add_argument(
+        "--dry-run", action="store_true"
+    )
+    erase = verb("erase", "remove items, entities or the space for good; a dry run without --yes", writes)
+    erase.add_argument("ids", nargs="*", metavar="ID")
+    erase.add_argument("--entity", dest="entities", action="append", default=[], metavar="NAME")
+    erase.add_argument("--whole-space", action="store_true")
+    erase.add_argument("--yes", action="store_true", help="really erase")
+    verb("receipts", "list the receipts of erasures")
+
+
 def build() -> ArgumentParser:
     # The common flags may come before the verb or after it.
     common = _common(default=SUPPRESS)
@@ -91,7 +117,7 @@ def build() -> ArgumentParser:
         made: ArgumentParser = under.add_parser(name, help=summary, description=summary, parents=[*parents, common])
         return made
 
-    serve = verb("serve", "serve the REST API, on the embedded store or on KG_NEO4J_URI")
+    serve = verb("serve", "serve the API and the console, on the embedded store or on KG_NEO4J_URI")
     serve.add_argument(
         "--port", type=int, default=os.environ.get("KG_PORT") or "8642", help="0 takes any free one (KG_PORT)"
     )
@@ -127,6 +153,7 @@ def build() -> ArgumentParser:
     tell.add_argument("--session")
     tell.add_argument("--at", dest="occurred_at", metavar="TIME", help="when it was said")
     _add_review(verb, writes)
+    _add_audit(verb, writes, times)
 
     verb("show", "show an entity's profile, or any item", times).add_argument("what", help="an id, or an entity's name")
     verb("retract", "withdraw claims; what they closed reopens", writes).add_argument("ids", nargs="+", metavar="ID")

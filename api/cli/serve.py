@@ -12,12 +12,15 @@ from argparse import Namespace
 import uvicorn
 
 from kg import __version__, demo
+from kg.engine import ADMIN
 from kg.errors import Unavailable
 from kg.pipeline.worker import Pipeline
 from kg.settings import Settings
 from kg.wiring import open_engine
 
 from ..rest.app import create_app
+from ..rest.gate import Gate
+from .connection import console_link
 from .folder import DataFolder, Running
 
 
@@ -51,7 +54,8 @@ def serve(arguments: Namespace) -> None:
     try:
         if arguments.demo:
             demo.create(engine)
-        app = create_app(engine, folder.admin_key())
+        gate = Gate(engine, folder.admin_key())
+        app = create_app(engine, gate, settings)
         config = uvicorn.Config(
             app, log_level="warning", access_log=False, lifespan="off", ws="none", server_header=False
         )
@@ -61,7 +65,9 @@ def serve(arguments: Namespace) -> None:
         listener.listen(config.backlog)
         if owns_folder:
             folder.announce(Running(url, os.getpid(), arguments.idle_exit is not None))
-        print(_welcome(arguments, folder, url, engine.store.name, owns_folder), flush=True)
+        # What a server started on demand prints goes to a file.
+        link = console_link(url, None if arguments.idle_exit else gate.new_code(ADMIN))
+        print(_welcome(arguments, folder, url, link, engine.store.name, owns_folder), flush=True)
         # What is loaded by now stays, so the collector need never look at it again.
         gc.freeze()
         _Server(config, arguments.idle_exit, engine.pipeline).run([listener])
@@ -90,10 +96,12 @@ def _bind(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _welcome(arguments: Namespace, folder: DataFolder, url: str, store: str, owns_folder: bool) -> str:
+def _welcome(arguments: Namespace, folder: DataFolder, url: str, link: str, store: str, owns_folder: bool) -> str:
     key = "$KG_ADMIN_KEY" if os.environ.get("KG_ADMIN_KEY") else f"$(cat {shlex.quote(str(folder.key_file))})"
     lines = [
         f"Erstwhile {__version__} is serving {url} on the {store} store.",
+        f"  Console    {link}",
+        "             (signs in once, within 15 minutes; `kg console` gives another link)",
         f"  API page   {url}/docs",
         f"  Data       {folder.path}",
         f'  Admin key  curl -H "Authorization: Bearer {key}" {url}/v1/spaces',

@@ -15,13 +15,13 @@ from .connection import Connection, Json, segment
 Answer = tuple[Json, Callable[[Json], None]]
 
 
-def _given(arguments: Namespace, *names: str) -> Json:
+def given(arguments: Namespace, *names: str) -> Json:
     return {name: value for name in names if (value := getattr(arguments, name, None)) is not None}
 
 
 def write_fields(arguments: Namespace) -> Json:
     actor = {"actor": os.environ["KG_ACTOR"]} if os.environ.get("KG_ACTOR") else {}
-    return actor | _given(arguments, "actor", "reason")
+    return actor | given(arguments, "actor", "reason")
 
 
 def _write(connection: Connection, arguments: Namespace, method: str, path: str, **body: Any) -> Answer:
@@ -29,14 +29,14 @@ def _write(connection: Connection, arguments: Namespace, method: str, path: str,
 
 
 def add(connection: Connection, arguments: Namespace) -> Answer:
-    item = _given(arguments, "mode", "valid_from", "valid_to", "kind", "tags", "confidence", "sources", "supersedes")
+    item = given(arguments, "mode", "valid_from", "valid_to", "kind", "tags", "confidence", "sources", "supersedes")
     first, *rest = arguments.words
     if len(rest) > 2:
         raise Invalid(
             "words", 'give SUBJECT PREDICATE OBJECT, or one "text of a memory"; put quotes around a name with spaces'
         )
     connection.ensure_space()
-    item |= _given(arguments, "topic", "cardinality", "author")
+    item |= given(arguments, "topic", "cardinality", "author")
     if arguments.value is not None:
         item["value"] = literal(arguments.value)
     if not rest:
@@ -47,7 +47,7 @@ def add(connection: Connection, arguments: Namespace) -> Answer:
 
 def tell(connection: Connection, arguments: Namespace) -> Answer:
     connection.ensure_space()
-    event = _given(arguments, "text", "author", "role", "session", "occurred_at")
+    event = given(arguments, "text", "author", "role", "session", "occurred_at")
     return _write(connection, arguments, "POST", "/events", events=[event])
 
 
@@ -64,7 +64,7 @@ def reject(connection: Connection, arguments: Namespace) -> Answer:
 
 
 def held(connection: Connection, arguments: Namespace) -> Answer:
-    return connection.listing("/held", arguments.limit), _listed(output.claims, "Nothing waits for review.")
+    return connection.listing("/held", arguments.limit), listed(output.claims, "Nothing waits for review.")
 
 
 def conflicts(connection: Connection, arguments: Namespace) -> Answer:
@@ -74,18 +74,18 @@ def conflicts(connection: Connection, arguments: Namespace) -> Answer:
         )
         output.table(["id", "kind", "subject", "predicate", "claims"], rows)
 
-    return connection.listing("/conflicts", arguments.limit), _listed(show, "No conflict is open.")
+    return connection.listing("/conflicts", arguments.limit), listed(show, "No conflict is open.")
 
 
 def extract(connection: Connection, arguments: Namespace) -> Answer:
-    body = _given(arguments, "session", "wait") | {"ids": arguments.ids or None}
-    return connection.call("POST", "/extractions", body), _listed(output.jobs, "No events are waiting.")
+    body = given(arguments, "session", "wait") | {"ids": arguments.ids or None}
+    return connection.call("POST", "/extractions", body), listed(output.jobs, "No events are waiting.")
 
 
 def jobs(connection: Connection, arguments: Namespace) -> Answer:
     if arguments.retry:
         return connection.call("POST", f"/jobs/{segment(arguments.retry)}/retry", {}), lambda job: output.jobs([job])
-    return connection.listing("/jobs", arguments.limit, state=arguments.state), _listed(
+    return connection.listing("/jobs", arguments.limit, state=arguments.state), listed(
         output.jobs, "There are no jobs."
     )
 
@@ -101,14 +101,14 @@ def declare(connection: Connection, arguments: Namespace) -> Answer:
 
 
 def _times(arguments: Namespace) -> Json:
-    return _given(arguments, "valid_at", "known_at")
+    return given(arguments, "valid_at", "known_at")
 
 
 def _filters(arguments: Namespace) -> Json:
-    return _times(arguments) | _given(arguments, "subject", "predicate", "object", "topic", "kind", "tag")
+    return _times(arguments) | given(arguments, "subject", "predicate", "object", "topic", "kind", "tag")
 
 
-def _listed(show: Callable[[list[Json]], None], when_empty: str) -> Callable[[Json], None]:
+def listed(show: Callable[[list[Json]], None], when_empty: str) -> Callable[[Json], None]:
     def show_page(page: Json) -> None:
         show(page["items"])
         if not page["items"]:
@@ -125,7 +125,7 @@ def asof(connection: Connection, arguments: Namespace) -> Answer:
     if path == "/memories" and "subject" in filters:
         filters["entity"] = filters.pop("subject")
     reply = connection.listing(path, arguments.limit, **filters)
-    return reply, _listed(output.facts, "Nothing held at {valid_at}, as known at {known_at}.")
+    return reply, listed(output.facts, "Nothing held at {valid_at}, as known at {known_at}.")
 
 
 def _versions(connection: Connection, arguments: Namespace, path: str, **more: Any) -> Json:
@@ -134,18 +134,18 @@ def _versions(connection: Connection, arguments: Namespace, path: str, **more: A
 
 
 def timeline(connection: Connection, arguments: Namespace) -> Answer:
-    return _versions(connection, arguments, "/timeline"), _listed(output.facts, "Nothing was known at {known_at}.")
+    return _versions(connection, arguments, "/timeline"), listed(output.facts, "Nothing was known at {known_at}.")
 
 
 def history(connection: Connection, arguments: Namespace) -> Answer:
     def show(items: list[Json]) -> None:
         output.facts(sorted(items, key=lambda item: item["id"]), recorded=True)
 
-    return _versions(connection, arguments, "/history"), _listed(show, "Nothing was recorded by {known_at}.")
+    return _versions(connection, arguments, "/history"), listed(show, "Nothing was recorded by {known_at}.")
 
 
 def diff(connection: Connection, arguments: Namespace) -> Answer:
-    since = _given(arguments, "from_valid_at", "from_known_at")
+    since = given(arguments, "from_valid_at", "from_known_at")
     if not since:
         raise Invalid("--from-valid-at", "give this or --from-known-at, to say what to compare with")
     causes = {"world": "the world changed", "record": "the record changed"}
@@ -165,7 +165,7 @@ def diff(connection: Connection, arguments: Namespace) -> Answer:
         )
         output.table(["cause", "change", "fact", "valid", "id"], rows)
 
-    return _versions(connection, arguments, "/diff", **since), _listed(show, "Nothing differs.")
+    return _versions(connection, arguments, "/diff", **since), listed(show, "Nothing differs.")
 
 
 def show(connection: Connection, arguments: Namespace) -> Answer:
@@ -236,7 +236,7 @@ def lineage(connection: Connection, arguments: Namespace) -> Answer:
 
 
 def _ask(connection: Connection, arguments: Namespace, path: str, *names: str, **more: Any) -> Json:
-    fields = _given(arguments, "preset", "mode", "reference_time", *names) | _times(arguments) | write_fields(arguments)
+    fields = given(arguments, "preset", "mode", "reference_time", *names) | _times(arguments) | write_fields(arguments)
     reply = connection.call("POST", path, fields | more | {"query": " ".join(arguments.query)})
     for notice in () if arguments.json else reply["notices"]:
         output.note(notice)
@@ -271,9 +271,9 @@ def spaces(connection: Connection, arguments: Namespace) -> Answer:
         output.table(["space", "changes", "last change", "time zone"], rows)
 
     if arguments.action == "create":
-        made = connection.call("PUT", f"/v1/spaces/{segment(arguments.name)}", _given(arguments, "time_zone"))
+        made = connection.call("PUT", f"/v1/spaces/{segment(arguments.name)}", given(arguments, "time_zone"))
         return made, lambda space: show([space])
-    return connection.listing("/v1/spaces", None), _listed(show, "There are no spaces yet.")
+    return connection.listing("/v1/spaces", None), listed(show, "There are no spaces yet.")
 
 
 def keys(connection: Connection, arguments: Namespace) -> Answer:
@@ -297,11 +297,11 @@ def keys(connection: Connection, arguments: Namespace) -> Answer:
 
     if arguments.action == "create":
         scope = {"all_spaces": True} if arguments.all_spaces else {"spaces": [connection.space, *arguments.also]}
-        return connection.call("POST", "/v1/keys", scope | _given(arguments, "role", "name", "expires_at")), show_one
+        return connection.call("POST", "/v1/keys", scope | given(arguments, "role", "name", "expires_at")), show_one
     if arguments.action == "rotate":
         return connection.call(
-            "POST", f"/v1/keys/{segment(arguments.id)}/rotation", _given(arguments, "grace_seconds")
+            "POST", f"/v1/keys/{segment(arguments.id)}/rotation", given(arguments, "grace_seconds")
         ), show_one
     if arguments.action == "revoke":
         return connection.call("DELETE", f"/v1/keys/{segment(arguments.id)}"), show_one
-    return connection.listing("/v1/keys", None), _listed(show, "There are no keys but the admin key.")
+    return connection.listing("/v1/keys", None), listed(show, "There are no keys but the admin key.")

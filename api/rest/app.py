@@ -14,11 +14,13 @@ from kg import __version__
 from kg.engine import Engine
 from kg.errors import KgError
 from kg.operations import OPERATIONS
+from kg.settings import Settings
 
-from . import openapi, problems, routes
+from . import console, kit, openapi, problems, routes
+from .gate import Gate
 
 
-def create_app(engine: Engine, admin_key: str) -> FastAPI:
+def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
     # The OpenAPI page is where people paste keys, so its scripts come from here and not from a CDN.
     app: FastAPI = FastAPIOffline(title="Erstwhile", redoc_url=None, swagger_ui_parameters={"validatorUrl": None})
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
@@ -27,7 +29,7 @@ def create_app(engine: Engine, admin_key: str) -> FastAPI:
         if path.endswith("}") and not path.endswith("{space}"):
             # Names and callers' ids may hold slashes.
             path = path[:-1] + ":path}"
-        app.add_route(path, routes.endpoint(operation, engine, admin_key), [operation.method])
+        app.add_route(path, routes.endpoint(operation, engine, gate), [operation.method])
 
     def health(request: Request) -> Response:
         engine.store.read("schema/stored_format")
@@ -43,7 +45,9 @@ def create_app(engine: Engine, admin_key: str) -> FastAPI:
         )
 
     app.add_route("/healthz", health, ["GET"])
-    app.add_route("/", lambda request: RedirectResponse("docs"), ["GET"])
+    kit.add_routes(app)
+    console.add_routes(app, gate, settings)
+    app.add_route("/", lambda request: RedirectResponse("console/"), ["GET"])
     for kind in (KgError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _problem)
     return app

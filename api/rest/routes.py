@@ -10,11 +10,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from kg import keys
-from kg.engine import ADMIN, Call, Caller, Engine
-from kg.errors import Invalid, KgError, TooLarge, Unauthenticated
+from kg.engine import Call, Engine
+from kg.errors import Invalid, KgError, TooLarge
 from kg.operations import Operation
 from kg.schemas.audit import Document
+
+from .gate import Gate
 
 MOST_BODY_BYTES = 32 * 2**20
 IDEMPOTENCY_HEADER = "Idempotency-Key"
@@ -25,10 +26,10 @@ def takes_body(operation: Operation) -> bool:
     return operation.method in ("POST", "PUT")
 
 
-def endpoint(operation: Operation, engine: Engine, admin_key: str) -> Callable[[Request], Awaitable[Response]]:
+def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Request], Awaitable[Response]]:
     async def serve(request: Request) -> Response:
         in_path = dict(request.path_params)
-        call = Call(engine, await _caller(request, engine, admin_key), in_path.pop("space", ""))
+        call = Call(engine, await gate.caller(request), in_path.pop("space", ""))
         operation.authorise(call)
         body = await _body(request) if takes_body(operation) else None
 
@@ -53,15 +54,6 @@ def endpoint(operation: Operation, engine: Engine, admin_key: str) -> Callable[[
             raise KgError("the service failed; its log says where") from None
 
     return serve
-
-
-async def _caller(request: Request, engine: Engine, admin_key: str) -> Caller:
-    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not (secret := secret.strip()):
-        raise Unauthenticated("send a key in the header `Authorization: Bearer <key>`")
-    if keys.is_admin_secret(secret, admin_key):
-        return ADMIN
-    return await run_in_threadpool(keys.authenticate, engine, secret)
 
 
 async def _body(request: Request) -> bytearray:

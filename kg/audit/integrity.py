@@ -139,7 +139,7 @@ class Integrity:
         self._lossy_changes = list(lossy.values())
         self._account_for(unlisted, lossy)
         wide = any(
-            label == "Predicate" or graph.nodes[label][uid].get("about") in ("merge", "entity")
+            label == "Predicate" or graph.nodes[label].get(uid, {}).get("about") in ("merge", "entity")
             for label, uid in self.damaged
         )
         self.contained = not wide and all(change["operation"] in _LOCAL_OPERATIONS for change in lossy.values())

@@ -160,6 +160,13 @@ class Redaction(Reply):
     kind: str
 
 
+class Preview(Reply):
+    before: list[Fact]
+    """The versions that the write would replace."""
+    after: list[Fact]
+    """Those that it would make."""
+
+
 class WriteReply(Reply):
     change: ChangeStamp
     ids: list[str]
@@ -174,6 +181,8 @@ class WriteReply(Reply):
     held: list[Claim]
     """What was extracted and waits for review. `POST /approvals` with its id releases it."""
     redacted: list[Redaction] = []
+    preview: Preview | None = None
+    """Of a dry run."""
     jobs: list[str]
     """The jobs that will go on with it."""
     notices: list[str]

@@ -46,7 +46,7 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
             jobs.judge_later(draft)
         outcome = Outcome(draft, revision)
         if request.dry_run:
-            return head, outcome.reply(), None
+            return head, outcome.preview(), None
         change = _change(call, operation, request, draft, fingerprint) | outcome.properties()
         if request.recorded_at is not None:
             change["imported_at"] = now

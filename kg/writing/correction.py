@@ -1,10 +1,10 @@
 """The operations that end or correct an item given by its id."""
 
-from kg import ids, instants
+from kg import ids, instants, redaction
 from kg.engine import Call
 from kg.errors import Clash, Invalid
 from kg.records import Claim, Version, to_json
-from kg.schemas.replies import WriteReply
+from kg.schemas.replies import Redaction, WriteReply
 from kg.schemas.writes import Correct, End
 from kg.stores.base import Row
 from kg.writing import naming
@@ -44,10 +44,13 @@ def end(call: Call, request: End) -> WriteReply:
 
 def correct(call: Call, request: Correct) -> WriteReply:
     """Say "this one is wrong, it was X": void a version's value over its period, and put X there."""
+    redacted: list[Redaction] = []
 
     def fill(draft: Draft) -> None:
         references = References(draft, [request.id, *(request.sources or ())])
         references.require([request.id], "id")
+        item = references.versions.get(request.id) or draft.claims.get(request.id)
+        redacted.extend(redaction.redact_correction(request, item.predicate if item else None))
         if (held := draft.claims.get(request.id)) and held.status == "held":
             call.caller.require("reviewer")
             _correct_held(draft, held, request)
@@ -92,7 +95,7 @@ def correct(call: Call, request: Correct) -> WriteReply:
         void.details["sources"] = [right.id]
         draft.reply_ids = [right.id, void.id]
 
-    return commit(call, "correct", request, fill)
+    return commit(call, "correct", request, fill).model_copy(update={"redacted": redacted})
 
 
 def _correct_held(draft: Draft, held: Claim, request: Correct) -> None:

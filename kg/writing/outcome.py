@@ -55,6 +55,13 @@ class Outcome:
             **self._plain,
         )
 
+    def preview(self) -> replies.WriteReply:
+        before, after = (
+            [present.fact(version, self._draft.directory) for version in versions[:_MOST_LISTED]]
+            for versions in (self._revision.replaced, self._revision.created)
+        )
+        return self.reply().model_copy(update={"preview": replies.Preview(before=before, after=after)})
+
     def properties(self) -> Row:
         """Of the Change node, outside its hash. `outcome` is the reply by its ids, from which it can be given again."""
         listed = {

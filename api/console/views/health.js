@@ -1,0 +1,102 @@
+import { call, getNow, has, mayWrite, post, session } from "../api.js";
+import { count, h, put } from "../dom.js";
+import { badge, button, details, dialog, field, heading, later, panel, table } from "../parts.js";
+import { when } from "../time.js";
+
+function verification() {
+  const result = h("div");
+  const saved = h("input", { placeholder: "optional", autocomplete: "off" });
+  const repair = () =>
+    dialog(
+      "Repair",
+      h("p", "Versions and edges are rebuilt from the intact claims, and forged nodes are deleted."),
+      "Repair",
+      () => post("/repairs", {}).then(verify),
+    );
+
+  async function verdict() {
+    const found = await getNow("/verification", { hash: saved.value.trim() });
+    const rows = found.faults.map((fault) => [
+      fault.kind,
+      `${fault.node} ${fault.id}`,
+      fault.detail,
+      fault.repairable ? "a repair" : "a backup",
+    ]);
+    return [
+      h(
+        "p",
+        found.ok ? badge("intact", "complete") : badge(count(rows.length, "fault"), "failed"),
+        ` ${count(found.nodes, "node")} checked, up to change ${found.seq}.`,
+      ),
+      !found.ok && table(["Fault", "Node", "Detail", "Needs"], rows),
+      found.faults.some((fault) => fault.repairable) && mayWrite("admin") && button("Repair…", repair),
+    ];
+  }
+
+  const verify = () => put(result, later(verdict));
+  const onsubmit = (event) => {
+    event.preventDefault();
+    verify();
+  };
+  return [
+    h("p.quiet", "Recomputes the hash chain, and every version from its claims."),
+    h(
+      "form.filters",
+      { onsubmit },
+      h("div.grow", field("A hash that was saved earlier", saved)),
+      h("button.primary", "Verify"),
+    ),
+    result,
+  ];
+}
+
+function analysts() {
+  const { browser } = session.me;
+  const kit = new URL("../kit/", location.href.replace("//127.0.0.1", "//localhost"));
+  if (browser) {
+    return [
+      h(
+        "p",
+        "Entities and facts have links into ",
+        h("a", { href: `${browser.url}/browser/`, target: "_blank", rel: "noreferrer" }, "Browser"),
+        ". Run these there, one at a time, for the colours and the guide:",
+      ),
+      h("pre", `:style ${kit}style.grass\n:play ${kit}guide.html`),
+    ];
+  }
+  return [
+    h("p", "This service runs on the embedded store, which has no Browser. To explore in one, serve from Neo4j:"),
+    h("pre", "make neo4j    # a local Neo4j, with no Docker\nKG_NEO4J_URI=bolt://… KG_NEO4J_PASSWORD=… kg serve"),
+  ];
+}
+
+export default async function health() {
+  const [service, space] = await Promise.all([call("GET", "/healthz"), getNow("")]);
+  return [
+    heading("Health", "The service and the space as they are now."),
+    h(
+      "div.sides",
+      panel(
+        "Service",
+        details({
+          Version: service.version,
+          Store: service.store,
+          Embeddings: service.embeddings,
+          "Vectors to make": service.pending_vectors,
+          "Language model": service.language_model ?? "none",
+        }),
+      ),
+      panel(
+        "Space",
+        details({
+          Changes: space.seq.toLocaleString("en"),
+          "Last change": when(space.recorded_at),
+          "Tokens today": space.tokens_spent_today,
+          "Head hash": h("code", space.hash),
+        }),
+      ),
+    ),
+    has("reviewer") && panel("Verification", verification()),
+    panel("Neo4j Browser", analysts()),
+  ];
+}
