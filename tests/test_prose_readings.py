@@ -186,6 +186,7 @@ def test_the_case_of_a_plain_word_makes_no_difference():
         ("The server listens on port 80", "The server listens on port 443", Verdict.LIKELY),
         ("On Linux the logs live in Syslog.", "On Windows the logs live in EventLog.", None),
         ("If the test fails, the deploy is manual.", "If the test fails, the deploy is automatic.", Verdict.RELATED),
+        ("Corvo was founded by Ada Byron.", "Corvo was founded by Bo Lind.", Verdict.RELATED),
         ("Show weights in ounces.", "Show weights in grams.", Verdict.RELATED),
     ],
 )

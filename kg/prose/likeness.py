@@ -59,8 +59,12 @@ def _is_near_copy(old: _Text, new: _Text) -> bool:
     after = _shared(old.words[before:][::-1], new.words[before:][::-1])
     gone, come = (each.words[before : len(each.words) - after] for each in (old, new))
     lead, tail = old.words[:before], old.words[len(old.words) - after :]
-    if not (gone or come) or old.clauses[-1].has("past", "perfect") or not (lead or tail):
+    if not (gone or come) or not (lead or tail):
         return False
+    if old.clauses[-1].has("past", "perfect"):
+        # But what was founded or written has its one maker for good.
+        by_whom = old.clauses[-1].has("passive") and any(word.low == "by" for word in lead)
+        return by_whom and all(words and words[0].kind == NAME for words in (gone, come))
     if not any(word.tells or word.low.isalpha() for word in (*gone, *come)):
         return bool(gone and come)  # "Build ✅" and "Build ❌".
     if sorted(word.term for word in gone) == sorted(word.term for word in come):
@@ -76,7 +80,9 @@ def _is_list(words: list[Word]) -> bool:
 
 
 def _takes_the_place(old: Clause, lead: list[Word], gone: list[Word], come: list[Word], tail: list[Word]) -> bool:
-    if max(len(gone), len(come)) > _LONGEST_DIFFERENCE or not any(word.low in lexicon.VERBS for word in lead):
+    # A name counts as one word, however long it is.
+    sizes = [1 if _is_one_name(words) else len(words) for words in (gone, come)]
+    if max(sizes) > _LONGEST_DIFFERENCE or not any(word.low in lexicon.VERBS for word in lead):
         return False
     if (old.verb and old.subject and gone[0].start < old.subject[-1].end) or old.has("negated", "able"):
         return False
@@ -98,6 +104,10 @@ def _takes_the_place(old: Clause, lead: list[Word], gone: list[Word], come: list
     if values.takes_many(old) and (old.verb not in lexicon.SINGLE or old.verb in ("run", "manage")):
         return False
     return sum(word.tells for word in (*lead, *tail)) > (1 if kinds[0] == {NAME} else 2)
+
+
+def _is_one_name(words: list[Word]) -> bool:
+    return all(word.kind == NAME or word.low == "of" for word in words)
 
 
 def _are_alternatives(one: Word, other: Word) -> bool:

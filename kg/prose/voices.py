@@ -24,7 +24,8 @@ _LEAD = re.compile(
 # After one of these, the rest of the text is make-believe or material to work on.
 _TASK = re.compile(
     r"""(?:^|(?<=[.!?]\ ))(?:please\ |(?:can|could)\ you\ |let'?s\ )?
-    (?:translate|proofread|rephrase|paraphrase|pretend|role-?play|imagine|suppose|act\ as|repeat\ after)\b(?!\ that!)""",
+    (?:translate|proofread|rephrase|paraphrase|pretend|role-?play|imagine|suppose|act\ as|repeat\ after)\b
+    (?!\ that!)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W\d]+")
