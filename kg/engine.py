@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from kg import instants
 from kg.errors import Clash, Forbidden, NotFound
@@ -12,6 +12,7 @@ from kg.memory_finder import MemoryFinder
 from kg.mentions import NameSpotter
 from kg.predicates import Declarations
 from kg.records import Head
+from kg.schemas.fields import Role
 from kg.stores.base import Row, Run, Store
 from kg.stores.migrations import migrate
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from kg.pipeline.worker import Pipeline
     from kg.recall.service import Recall
 
-Role = Literal["reader", "writer", "reviewer", "admin"]
 ROLES: tuple[Role, ...] = ("reader", "writer", "reviewer", "admin")
 _REMEMBERED_SPACES = 256
 

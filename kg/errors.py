@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 class KgError(Exception):
     status = 500
     code = "internal_error"
+    # The server's own words, if it came over HTTP.
+    problem: dict[str, Any] | None = None
 
     def __init__(self, detail: str, *, code: str | None = None, **extra: Any) -> None:
         super().__init__(detail)

@@ -10,7 +10,7 @@ from kg import chain, ids, instants
 from kg.stores.base import Row
 from kg.time_rules import DAWN, FOREVER, Mode, Statement
 
-About = Literal["knowledge", "memory", "entity", "merge", "amendment", "judgement"]
+About = Literal["knowledge", "memory", "entity", "merge", "amendment", "judgement", "link"]
 ClaimStatus = Literal["live", "held", "retracted", "rejected"]
 VersionType = Literal["knowledge", "memory"]
 

@@ -9,7 +9,7 @@ import stat
 import subprocess
 
 from kg import demo
-from kg_api.cli.folder import DataFolder
+from kg.client.folder import DataFolder
 from tests.support import ADMIN_KEY, KG, Server, clean_environment, run_kg
 
 

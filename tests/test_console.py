@@ -232,7 +232,7 @@ def test_a_reader_is_offered_no_decision_and_a_bad_time_is_explained(console):
     expect(console.region("Lineage").locator(".card").first).to_be_visible()
     expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Audit report", "PROV-JSON"])
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
-        ["Search", "Review", "Journal", "Diff", "Jobs", "Health"]
+        ["Search", "Review", "Journal", "Diff", "Sessions", "Jobs", "Health"]
     )
     console.type("True at", "springish")
     expect(page.get_by_role("alert")).to_contain_text("2021-03")

@@ -185,7 +185,7 @@ def test_an_index_read_from_the_graph_equals_one_that_was_told_of_each_write(spa
     space.merge(entity="M.", into="Mira")
     space.retract(ids=["e"])
     head = space.engine.head(space.name)
-    told, read = space.engine.recall.index(head), SpaceIndex(space.name, head.birth)
+    told, read = space.engine.recall.index(head), SpaceIndex(space.name, head.birth, 0)
     catch_up(read, space.engine.store.read, head.seq)
     names = ("valid_from", "valid_to", "recorded_from", "recorded_to", "importance")
     rows = [

@@ -10,7 +10,7 @@ from .verbs import Answer, given, listed, write_fields
 
 def console(connection: Connection, arguments: Namespace) -> Answer:
     code = connection.call("POST", "/console/codes")["code"]
-    return {"link": console_link(connection.url, code)}, lambda reply: print(reply["link"])
+    return {"link": console_link(connection.address.url, code)}, lambda reply: print(reply["link"])
 
 
 def _document(connection: Connection, path: str, query: Json) -> Answer:

@@ -59,7 +59,7 @@ class _Import:
                 return self._connection.call("POST", "/knowledge", body)
             except KgError as error:
                 found = [
-                    (_FIELD.fullmatch(each["field"]), each) for each in error.extra.get("problem", {}).get("errors", ())
+                    (_FIELD.fullmatch(each["field"]), each) for each in (error.problem or {}).get("errors", ())
                 ]
                 if not found or not all(place for place, _ in found):
                     raise

@@ -92,6 +92,8 @@ def _describe(node: Json, changes: dict[int, Json]) -> list[str]:
 def _claim(node: Json) -> str:
     if node["about"] == "merge":
         return f"claim: {node['subject']} is {node['object']}"
+    if node["about"] == "link":
+        return "link: " + f" {node['text']} ".join(node["sources"])
     if node["about"] == "judgement":
         return f"judgement: {node['attributes']['verdict'].replace('_', ' ')}"
     if node["about"] in ("entity", "amendment"):

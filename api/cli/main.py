@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from kg.errors import KgError
 
-from . import parser
+from . import parser, repository_flags
 
 REFUSED, UNAVAILABLE, INTERRUPTED, PIPE_CLOSED = 1, 3, 130, 141
 
@@ -17,6 +17,16 @@ def _run(arguments: Namespace) -> int:
         from .serve import serve
 
         serve(arguments)
+        return 0
+    if arguments.verb in repository_flags.VERBS:
+        from . import repository_verbs
+
+        return repository_verbs.run(arguments)
+
+    if arguments.verb == "mcp":
+        from ..mcp.stdio import serve_stdio
+
+        serve_stdio(arguments.data, arguments.space)
         return 0
 
     from . import audit_verbs, output, verbs
@@ -51,7 +61,7 @@ def main() -> int:
 
         error = failure if isinstance(failure, KgError) else KgError(str(failure), code="local_error")
         if arguments.json:
-            output.as_json(error.extra.get("problem") or {"code": error.code, "detail": error.detail})
+            output.as_json(error.problem or {"code": error.code, "detail": error.detail})
         output.note(f"kg: {error.detail}")
         return UNAVAILABLE if error is failure and error.status >= 500 else REFUSED
 

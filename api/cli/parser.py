@@ -7,6 +7,8 @@ from typing import Any
 
 from kg import __version__
 
+from . import repository_flags
+
 _EPILOGUE = """\
 A time is a year (2021), a month (2021-03), a day (2021-03-14) or an ISO 8601 time.
 The server is the one at KG_URL, called with KG_KEY; or else the data folder's, which is started if need be.
@@ -125,6 +127,8 @@ def build() -> ArgumentParser:
     serve.add_argument("--demo", action="store_true", help="make the space 'demo', with invented facts")
     serve.add_argument("--idle-exit", type=float, metavar="SECONDS", help="stop after this long with no request")
 
+    verb("mcp", "serve MCP on standard input and output, for an editor or an agent")
+
     importing = verb("import", "load claims from CSV, TSV or JSON Lines; run again, it resumes", writes)
     importing.add_argument("file", help="with the columns subject, predicate, object or value, valid_from, valid_to")
     importing.add_argument("--skip-invalid", action="store_true", help="load the valid rows even if others are not")
@@ -154,6 +158,7 @@ def build() -> ArgumentParser:
     tell.add_argument("--at", dest="occurred_at", metavar="TIME", help="when it was said")
     _add_review(verb, writes)
     _add_audit(verb, writes, times)
+    repository_flags.add(verb)
 
     verb("show", "show an entity's profile, or any item", times).add_argument("what", help="an id, or an entity's name")
     verb("retract", "withdraw claims; what they closed reopens", writes).add_argument("ids", nargs="+", metavar="ID")
@@ -184,6 +189,7 @@ def build() -> ArgumentParser:
     recall.add_argument("--limit", type=_positive)
     recall.add_argument("--type", dest="types", action="append", choices=("event", "memory", "knowledge", "entity"))
     recall.add_argument("--tag", dest="tags", action="append", metavar="TAG")
+    recall.add_argument("--also", action="append", metavar="SPACE", help="search this space too")
     recall.add_argument("--kind")
     recall.add_argument("--session")
     recall.add_argument("--min-confidence", type=float)

@@ -12,6 +12,7 @@ from argparse import Namespace
 import uvicorn
 
 from kg import __version__, demo
+from kg.client.folder import DataFolder, Running
 from kg.engine import ADMIN
 from kg.errors import Unavailable
 from kg.pipeline.worker import Pipeline
@@ -21,7 +22,6 @@ from kg.wiring import open_engine
 from ..rest.app import create_app
 from ..rest.gate import Gate
 from .connection import console_link
-from .folder import DataFolder, Running
 
 
 class _Server(uvicorn.Server):

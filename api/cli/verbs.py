@@ -244,12 +244,12 @@ def _ask(connection: Connection, arguments: Namespace, path: str, *names: str, *
 
 
 def recall(connection: Connection, arguments: Namespace) -> Answer:
-    names = ("limit", "types", "tags", "kind", "session", "min_confidence", "include_closed", "rerank")
+    names = ("limit", "types", "tags", "kind", "session", "min_confidence", "include_closed", "rerank", "also")
 
     def show(reply: Json) -> None:
         rows = []
         for hit in reply["items"]:
-            notes = [hit["status"] != "current" and hit["status"], output.flags(hit)]
+            notes = [hit["status"] != "current" and hit["status"], output.flags(hit), hit["space"]]
             said = f"{hit['author']}: {hit['text']}" if hit["author"] else hit["text"]
             rows.append(
                 [f"{hit['score']:.2f}", hit["type"], said, hit["when"], ", ".join(filter(None, notes)), hit["id"]]

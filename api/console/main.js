@@ -15,9 +15,10 @@ import journal from "./views/journal.js";
 import keys from "./views/keys.js";
 import review from "./views/review.js";
 import search from "./views/search.js";
+import sessions from "./views/sessions.js";
 import signInForm from "./views/sign-in.js";
 
-const VIEWS = new Map(Object.entries({ diff, entity, erasures, health, item, jobs, journal, keys, review, search }));
+const VIEWS = new Map(Object.entries({ diff, entity, erasures, health, item, jobs, journal, keys, review, search, sessions }));
 const app = document.getElementById("app");
 let spaces = [];
 let latest = 0;

@@ -11,6 +11,7 @@ const PAGES = [
   ["review", "Review", "reader"],
   ["journal", "Journal", "reader"],
   ["diff", "Diff", "reader"],
+  ["sessions", "Sessions", "reader"],
   ["jobs", "Jobs", "reader"],
   ["erasures", "Erasures", "reviewer"],
   ["keys", "Keys", "admin"],

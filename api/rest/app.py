@@ -16,6 +16,7 @@ from kg.errors import KgError
 from kg.operations import OPERATIONS
 from kg.settings import Settings
 
+from ..mcp.http import Endpoint
 from . import console, kit, openapi, problems, routes
 from .gate import Gate
 
@@ -45,6 +46,8 @@ def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
         )
 
     app.add_route("/healthz", health, ["GET"])
+    # No GET: the server has nothing to send unasked, and an open stream would hold up its stop.
+    app.add_route("/mcp", Endpoint(engine, gate), ["POST", "DELETE"])  # type: ignore[arg-type]
     kit.add_routes(app)
     console.add_routes(app, gate, settings)
     app.add_route("/", lambda request: RedirectResponse("console/"), ["GET"])

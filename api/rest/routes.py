@@ -3,7 +3,7 @@
 import logging
 import traceback
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
@@ -19,6 +19,7 @@ from .gate import Gate
 
 MOST_BODY_BYTES = 32 * 2**20
 IDEMPOTENCY_HEADER = "Idempotency-Key"
+T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
@@ -43,17 +44,21 @@ def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Requ
                 return Response(reply.text, headers=headers, media_type=reply.media_type)
             return Response(reply.__pydantic_serializer__.to_json(reply, by_alias=True), media_type="application/json")
 
-        try:
-            return await run_in_threadpool(answer)
-        except KgError:
-            raise
-        except Exception as error:
-            # Where it happened, but not its message, which may quote what a user stored.
-            places = "".join(traceback.format_tb(error.__traceback__))
-            _log.error("%s failed with %s at\n%s", operation.name, type(error).__name__, places)
-            raise KgError("the service failed; its log says where") from None
+        return await guarded(operation.name, answer)
 
     return serve
+
+
+async def guarded(operation: str, work: Callable[[], T]) -> T:
+    try:
+        return await run_in_threadpool(work)
+    except KgError:
+        raise
+    except Exception as error:
+        # Where it happened, but not its message, which may quote what a user stored.
+        places = "".join(traceback.format_tb(error.__traceback__))
+        _log.error("%s failed with %s at\n%s", operation, type(error).__name__, places)
+        raise KgError("the service failed; its log says where") from None
 
 
 async def _body(request: Request) -> bytearray:

@@ -29,6 +29,7 @@ CREATE INDEX kg_name_lookup IF NOT EXISTS FOR (n:Name) ON (n.lookup);
 CREATE INDEX kg_conflict_rivalry IF NOT EXISTS FOR (n:Conflict) ON (n.rivalry);
 CREATE CONSTRAINT kg_served_uid IF NOT EXISTS FOR (n:Served) REQUIRE n.uid IS UNIQUE;
 CREATE INDEX kg_served_expiry IF NOT EXISTS FOR (n:Served) ON (n.expiry);
+CREATE INDEX kg_served_session_start IF NOT EXISTS FOR (n:Served) ON (n.session_start);
 CREATE CONSTRAINT kg_job_uid IF NOT EXISTS FOR (n:Job) REQUIRE n.uid IS UNIQUE;
 CREATE INDEX kg_job_due IF NOT EXISTS FOR (n:Job) ON (n.due);
 CREATE INDEX kg_job_gathering IF NOT EXISTS FOR (n:Job) ON (n.gathering);

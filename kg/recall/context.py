@@ -12,9 +12,9 @@ from kg.errors import NotFound
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
 from kg.recall import pack_text
-from kg.recall.index import EVENT, KNOWLEDGE, MEMORY, facet
+from kg.recall.index import EVENT, KNOWLEDGE, MEMORY, Mask, facet
 from kg.recall.pack_text import HEADINGS
-from kg.recall.ranking import Mask, best
+from kg.recall.ranking import best
 from kg.recall.search import Inquiry, newer_first, statuses, text_of
 from kg.schemas.fields import MOST_ITEMS, MOST_TEXT
 from kg.schemas.reads import Read
@@ -30,7 +30,7 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
     """For each layer, what it would show with room for all, the most wanted first."""
     index, shares = inquiry.index, inquiry.preset.shares
     types, starts = index.entries["type"], index.entries["valid_from"]
-    trusted = ~inquiry.having(facet("untrusted", "True"))
+    trusted = ~index.having(facet("untrusted", "True"))
     current, admitted = inquiry.admitted(widen=False) & trusted, inquiry.admitted() & trusted
     ranking = inquiry.rank(admitted) if has_query else None
     taken: set[str] = set()
@@ -52,13 +52,13 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
                 shown.append(PackItem(id=index.ids[entry], layer=name, start=start, end=end))
         return shown
 
-    identity, handoff = ((types == MEMORY) & inquiry.having(facet("kind", kind)) for kind in ("identity", "handoff"))
+    identity, handoff = ((types == MEMORY) & index.having(facet("kind", kind)) for kind in ("identity", "handoff"))
     events = (types == EVENT) & trusted
     knowledge, memories = types == KNOWLEDGE, (types == MEMORY) & ~identity & ~handoff
     recent = latest(events, most)
     return {
         "identity": layer("identity", latest(identity, 1)),
-        "pinned": layer("pinned", latest(inquiry.having(facet("pinned", "True")), most, by_importance=True)),
+        "pinned": layer("pinned", latest(index.having(facet("pinned", "True")), most, by_importance=True)),
         "handoff": layer("handoff", latest(handoff, 1)),
         "last_event": [
             PackItem(id=index.ids[entry], layer="last_event", start=0, end=0)
@@ -122,7 +122,7 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
         waiting = _candidates(inquiry, bool(query), min(MOST_ITEMS, request.max_tokens // _SHORTEST_LINE_TOKENS + 1))
     found: dict[str, Any] = items.fetch_in(snapshot, list({each.id for layer in waiting.values() for each in layer}))
     status = statuses(snapshot, found.values())
-    withheld = _withheld(snapshot, found)
+    withheld = withheld_among(snapshot, found)
     for layer in waiting.values():
         by_id = {each.id: each for each in layer if each.id not in withheld}
         layer[:] = [by_id[item.id] for item in newer_first([found[each] for each in by_id])]
@@ -158,7 +158,7 @@ def build_context(call: Call, request: ContextRequest) -> Pack:
     return Pack(text=text, tokens=tokens, items=shown, notices=inquiry.notices, served_id=served_id, **snapshot.times())
 
 
-def _withheld(snapshot: Snapshot, found: dict[str, Any]) -> set[str]:
+def withheld_among(snapshot: Snapshot, found: dict[str, Any]) -> set[str]:
     """The texts that would tell an agent what waits for review."""
     withheld: set[str] = set()
     for item_type, query in (("event", "reads/withheld"), ("memory", "reads/withheld_memories")):

@@ -31,6 +31,7 @@ from kg.time_rules import DAWN, FOREVER
 TYPES = ("event", "memory", "knowledge", "entity")
 EVENT, MEMORY, KNOWLEDGE, ENTITY = range(4)
 NONE = -1
+Mask = NDArray[np.bool_]
 _SPECIFIC = re.compile(r"\d+|(?<=[^.!?] )[A-Z]\w+|\b(?:not?|never)\b|n['’]t")
 _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
 # Each column's type, and its value where an entry has none.
@@ -45,6 +46,8 @@ _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     "confidence": (np.float32, present.DEFAULT_CONFIDENCE),
     # A hash of the numbers, names and negations in it, which near-duplicates share.
     "specifics": (np.int64, 0),
+    # A hash that the versions of one fact or memory share.
+    "fact": (np.int64, 0),
 }
 _ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     **dict.fromkeys(("entry", "start", "end"), (np.int32, 0)),
@@ -112,6 +115,8 @@ class SpaceIndex:
         self.sessions, self.authors, self.predicates, self.nodes = (Numbering() for _ in range(4))
         self.vectors: NDArray[np.int8] = np.zeros((0, 0), np.int8)
         self.unembedded: dict[int, str] = {}
+        # The entries that give an account of a session, each with the session and its kind.
+        self.accounts: dict[int, tuple[str, str]] = {}
         # The words of all names, by their first letter, with when each was first recorded.
         self.name_words: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self.spotter = NameSpotter(space)
@@ -127,6 +132,32 @@ class SpaceIndex:
 
     def directory(self, known_at: int) -> Directory:
         return self._directory.as_known(known_at)
+
+    def having(self, key: int) -> Mask:
+        mask = np.zeros(self.entries.size, np.bool_)
+        mask[np.array(self.facets.get(key, ()), dtype=np.intp)] = True
+        return mask
+
+    def standing(self, known_at: int) -> Mask:
+        return (self.entries["recorded_from"] <= known_at) & (self.entries["recorded_to"] > known_at)
+
+    def holding(self, valid_at: int, known_at: int) -> Mask:
+        return (
+            self.standing(known_at) & (self.entries["valid_from"] <= valid_at) & (self.entries["valid_to"] > valid_at)
+        )
+
+    def latest(self, mask: Mask, count: int, column: str) -> list[str]:
+        entries = np.flatnonzero(mask)
+        return [
+            self.ids[each] for each in entries[np.argsort(self.entries[column][entries], kind="stable")[::-1][:count]]
+        ]
+
+    def difference(self, before: Mask, after: Mask) -> tuple[Mask, Mask]:
+        """What is said only after, and only before. A new version of the same fact is no news."""
+        facts = self.entries["fact"]
+        return after & ~np.isin(facts, facts[before & ~after]) & ~before, before & ~np.isin(
+            facts, facts[after & ~before]
+        ) & ~after
 
     def item(self, entry: int, valid_at: int, known_at: int) -> Item | None:
         """An entry that stands at `known_at`, as a reply gives it. None for prose, whose text is only in the graph."""
@@ -196,6 +227,7 @@ class SpaceIndex:
                 marks | {"kind": marks.get("kind", present.DEFAULT_KINDS[version.type])},
                 end,
                 type=TYPES.index(version.type),
+                fact=hash(version.fact),
                 valid_from=version.valid_from,
                 valid_to=version.end,
                 recorded_from=marks["at"],
@@ -204,6 +236,10 @@ class SpaceIndex:
                 predicate=self.predicates.number(predicate),
                 **columns,
             )
+            if marks.get("kind") in ("summary", "handoff") and isinstance(
+                session := marks.get("metadata", {}).get("session"), str
+            ):
+                self.accounts[entry] = session, marks["kind"]
             if version.type == "knowledge":
                 self._facts[entry] = to_json([version.recorded_from, version.value, marks])
             for node in set(ends_of_edge) - {NONE}:

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from kg import text as analysis
 from kg.recall import hops, signals
-from kg.recall.index import ENTITY, EVENT, KNOWLEDGE, MEMORY, NONE, SpaceIndex
+from kg.recall.index import ENTITY, EVENT, KNOWLEDGE, MEMORY, NONE, Mask, SpaceIndex
 from kg.recall.question import Question
 from kg.recall.signals import Scores
 from kg.schemas.presets import Weights
 
-Mask = NDArray[np.bool_]
 TokenSource = Callable[[Sequence[int]], dict[int, bytes]]
 # How many of the best are compared token by token, beside some others that set the scale.
 SHORTLIST = 300

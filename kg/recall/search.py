@@ -1,6 +1,7 @@
 """Recall: ask in words, and get what held at that time."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,8 +15,8 @@ from kg.errors import Invalid
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
 from kg.recall import question
-from kg.recall.index import EVENT, TYPES, facet, metadata_facets
-from kg.recall.ranking import Mask, Ranked, Ranking
+from kg.recall.index import EVENT, TYPES, Mask, facet, metadata_facets
+from kg.recall.ranking import Ranked, Ranking
 from kg.schemas import recall as schemas
 from kg.schemas import replies
 from kg.schemas.fields import MOST_TEXT
@@ -81,12 +82,7 @@ class Inquiry:
                 & (entries["valid_to"] > self.period.start)
                 & (entries["type"] != EVENT)
             )
-        return np.asarray(holds & (entries["recorded_from"] <= known_at) & (entries["recorded_to"] > known_at))
-
-    def having(self, key: int) -> Mask:
-        mask = np.zeros(self.index.entries.size, np.bool_)
-        mask[np.array(self.index.facets.get(key, ()), dtype=np.intp)] = True
-        return mask
+        return np.asarray(holds & self.index.standing(known_at))
 
     def rank(self, admitted: Mask) -> Ranking | None:
         weights, embedder, cache = self.preset.weights, self.service.embedder, self.service.cache
@@ -157,7 +153,7 @@ def _filtered(inquiry: Inquiry, search: schemas.Search) -> Mask:
         mask &= entries["confidence"] >= np.float32(search.min_confidence)
     keys = [facet("tag", tag) for tag in search.tags or ()] + metadata_facets(search.metadata or {})
     for key in keys + ([facet("kind", search.kind)] if search.kind else []):
-        mask &= inquiry.having(key)
+        mask &= inquiry.index.having(key)
     return mask
 
 
@@ -230,10 +226,40 @@ def _hit(item: Any, ranked: Ranked, span: tuple[int, int], score: float, status:
 
 def recall(call: Call, request: schemas.RecallRequest) -> schemas.RecallReply:
     """Search events, memories, knowledge and entities in words, as of any time."""
+    others = {each.space: each.known_at or request.known_at for each in request.also if each.space != call.space}
+    if others:
+        return _recall_across(call, request, others)
     snapshot = Snapshot(call, request)
     results = _search(call, snapshot, request, request.valid_at is not None)
     served_id = call.engine.recall.served.note(call, snapshot, request.actor, [hit.id for hit in results["items"]])
     return schemas.RecallReply(served_id=served_id, **results, **snapshot.times())
+
+
+def _recall_across(call: Call, request: schemas.RecallRequest, others: dict[str, str | None]) -> schemas.RecallReply:
+    for space in others:
+        call.caller.require("reader", space)
+    searched = {}
+    for space, known_at in {call.space: request.known_at, **others}.items():
+        there = replace(call, space=space)
+        snapshot = Snapshot(there, request.model_copy(update={"known_at": known_at}))
+        searched[space] = there, snapshot, _search(there, snapshot, request, request.valid_at is not None)
+    # A score says how a hit stands out within its own space, so the spaces take turns. One with no answer goes last.
+    ranked = sorted(
+        ((not results["answerable"], place, order), space, hit)
+        for order, (space, (_, _, results)) in enumerate(searched.items())
+        for place, hit in enumerate(results["items"])
+    )[: request.limit]
+    pins = {}
+    for space, (there, snapshot, _) in searched.items():
+        hit_ids = [hit.id for _, source, hit in ranked if source == space]
+        served_id = call.engine.recall.served.note(there, snapshot, request.actor, hit_ids)
+        pins[space] = schemas.Served(served_id=served_id, **snapshot.times())
+    merged = {
+        "items": [hit.model_copy(update={"space": space if space in others else None}) for _, space, hit in ranked],
+        "answerable": any(results["answerable"] for _, _, results in searched.values()),
+    }
+    own = vars(pins.pop(call.space))
+    return schemas.RecallReply(**searched[call.space][2] | merged | own, also=pins)
 
 
 def recall_batch(call: Call, request: schemas.RecallBatch) -> schemas.BatchReply:

@@ -32,7 +32,7 @@ class ServedLog:
         self._writer.start()
 
     def note(
-        self, call: Call, snapshot: Snapshot, actor: str | None, item_ids: list[str], pack: list[PackItem] | None = None
+        self, call: Call, snapshot: Snapshot, actor: str | None, item_ids: list[str], pack: list[PackItem] | None = None, session: str | None = None
     ) -> str:
         now = call.engine.clock()
         served_id = f"s_{ids.sortable_time(now)}{secrets.token_hex(3)}"
@@ -46,6 +46,8 @@ class ServedLog:
             "valid_at": snapshot.valid_at,
             "known_at": snapshot.known_at,
             "ids": item_ids,
+            "session": session,
+            "session_start": session and f"{call.space}/{served_id}",
             "pack": None if pack is None else to_json([vars(each) for each in pack]),
             "expiry": ids.sortable_time(now + snapshot.head.served_days * instants.DAY),
         }
@@ -104,7 +106,7 @@ def find_served(call: Call, request: FindServed) -> ServedPage:
     nodes, cursor = snapshot.page(((row["node"]["uid"], row["node"]) for row in rows), request.limit)
     entries = [
         ServedEntry(
-            kind="context" if "pack" in node else "recall",
+            kind="session" if "session_start" in node else "context" if "pack" in node else "recall",
             actor=node.get("actor"),
             **{name: node[name] for name in ("id", "key", "ids")},
             **{name: instants.to_datetime(node[name]) for name in ("served_at", "valid_at", "known_at")},

@@ -6,8 +6,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field
 
-from kg.engine import Role
-from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, SpaceName, Time
+from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, Role, SpaceName, Time
 from kg.schemas.ingestion import Ingestion
 from kg.schemas.presets import Preset
 from kg.schemas.replies import Reply
@@ -27,7 +26,7 @@ class SpaceSettings(Request):
     """For times given without an offset; UTC by default."""
     presets: Annotated[dict[Label, Preset], Field(max_length=50)] | None = None
     """The space's own presets for recall and context packs. They replace those that it had."""
-    served_days: int | None = Field(None, ge=1, le=3650)
+    served_days: int | None = Field(default=None, ge=1, le=3650)
     """How long the log of what was served keeps a new entry; 30 days by default."""
     ingestion: Ingestion | None = None
     """How events and memories are read. Only the fields that are given change."""
@@ -57,7 +56,7 @@ class NewKey(Request):
 
 
 class ListKeys(Request):
-    limit: int = Field(100, ge=1, le=MOST_ITEMS)
+    limit: int = Field(default=100, ge=1, le=MOST_ITEMS)
     cursor: Id | None = None
 
 
@@ -66,7 +65,7 @@ class RevokeKey(Request):
 
 
 class RotateKey(RevokeKey):
-    grace_seconds: int = Field(0, ge=0, le=30 * 86_400)
+    grace_seconds: int = Field(default=0, ge=0, le=30 * 86_400)
     """How long the old secret goes on working."""
 
 

@@ -51,13 +51,13 @@ class Repaired(Reply):
 
 
 class Erase(Request):
-    ids: list[Id] = Field([], max_length=MOST_ITEMS)
+    ids: list[Id] = Field(default=[], max_length=MOST_ITEMS)
     """Of versions, claims, events or entities."""
-    entities: list[Name] = Field([], max_length=MOST_ITEMS)
+    entities: list[Name] = Field(default=[], max_length=MOST_ITEMS)
     """Entities by name, alias or key."""
     whole_space: bool = False
     dry_run: bool = True
-    if_seq: int | None = Field(None, ge=0)
+    if_seq: int | None = Field(default=None, ge=0)
     """Erase only if the space is still as the dry run saw it."""
     reason: Reason | None = None
     actor: Label | None = None
@@ -118,4 +118,4 @@ class ExportLineage(Read):
     id: Id
     format: Literal["prov", "html"] = "prov"
     """W3C PROV-JSON, or one HTML page that needs nothing else."""
-    depth: int = Field(20, ge=1, le=100)
+    depth: int = Field(default=20, ge=1, le=100)

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
 
@@ -90,6 +90,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Tags = Annotated[list[Label], Field(max_length=100)]
 Json = Annotated[Any, AfterValidator(_bounded_json)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_bounded_json)]
+Role = Literal["reader", "writer", "reviewer", "admin"]
 SpaceName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,127}$")]
 
 

@@ -27,20 +27,20 @@ def _pattern(text: str) -> str:
 
 
 class Ingestion(Request):
-    skip_roles: list[Label] = Field(["system", "developer"], max_length=50)
+    skip_roles: list[Label] = Field(default=["system", "developer"], max_length=50)
     skip_patterns: list[Annotated[str, Field(min_length=1, max_length=500), AfterValidator(_pattern)]] = Field(
-        [], max_length=50
+        default=[], max_length=50
     )
     """Nothing is extracted from an event with one of those roles, or in which one of these expressions matches."""
-    trusted_tools: list[Name] = Field([], max_length=200)
+    trusted_tools: list[Name] = Field(default=[], max_length=200)
     """The authors of tool and web events whose text need not wait for review."""
     hold_below: Share = 0.6
     """What is extracted with less confidence waits for review."""
-    events: int = Field(20, ge=1, le=MOST_ITEMS)
-    tokens: int = Field(3000, ge=200, le=100_000)
-    seconds: float = Field(120, ge=0, le=86_400)
+    events: int = Field(default=20, ge=1, le=MOST_ITEMS)
+    tokens: int = Field(default=3000, ge=200, le=100_000)
+    seconds: float = Field(default=120, ge=0, le=86_400)
     """A session's waiting events go to the model once their shares of these three add up to one."""
-    daily_tokens: int = Field(2_000_000, ge=0, le=2**53)
+    daily_tokens: int = Field(default=2_000_000, ge=0, le=2**53)
     """The most that the space spends on the model in a UTC day. Jobs beyond it wait for the next."""
 
     def trusts(self, source_class: str, author: str | None) -> bool:
@@ -60,7 +60,7 @@ def ingestion_of(settings: str) -> Ingestion:
 
 
 class Waits(Request):
-    wait: float = Field(0, ge=0, le=300)
+    wait: float = Field(default=0, ge=0, le=300)
     """Answer once it is done or has failed, or else after this many seconds."""
 
 

@@ -17,7 +17,7 @@ class Read(Request):
 
 
 class Paged(Read):
-    limit: int = Field(100, ge=1, le=MOST_ITEMS)
+    limit: int = Field(default=100, ge=1, le=MOST_ITEMS)
     cursor: Annotated[str, StringConstraints(max_length=4000)] | None = None
     """The `next` of the page before. It carries that page's times, so all pages show one state."""
 
@@ -73,7 +73,7 @@ class FindEntities(Paged):
 
 class GetProfile(Read):
     entity: Name
-    limit: int = Field(100, ge=1, le=MOST_ITEMS)
+    limit: int = Field(default=100, ge=1, le=MOST_ITEMS)
     """For each of the lists."""
 
 
@@ -86,21 +86,21 @@ class Walk(Paged):
 
 class GetNeighbourhood(Walk):
     entity: Name
-    depth: int = Field(1, ge=1, le=10)
+    depth: int = Field(default=1, ge=1, le=10)
 
 
 class FindPaths(Walk):
     source: Name
     target: Name
-    depth: int = Field(6, ge=1, le=10)
+    depth: int = Field(default=6, ge=1, le=10)
     """The longest path to look for."""
 
 
 class GetLineage(Paged):
     id: Id
     direction: Literal["sources", "derived"] = "sources"
-    depth: int = Field(10, ge=1, le=100)
-    limit: int = Field(MOST_ITEMS, ge=1, le=MOST_ITEMS)
+    depth: int = Field(default=10, ge=1, le=100)
+    limit: int = Field(default=MOST_ITEMS, ge=1, le=MOST_ITEMS)
 
 
 class ChangeFilter(Request):
@@ -115,7 +115,7 @@ class ChangeFilter(Request):
 
 
 class FindChanges(ChangeFilter, Paged):
-    after: int = Field(0, ge=0, le=2**53)
+    after: int = Field(default=0, ge=0, le=2**53)
     """Only changes with a higher number."""
     order: Literal["oldest", "newest"] = "oldest"
     idempotency_key: Label | None = None

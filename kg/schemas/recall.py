@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from kg.schemas import replies
-from kg.schemas.fields import MOST_ITEMS, Id, Label, Metadata, Request, Share, Tags, Time
+from kg.schemas.fields import MOST_ITEMS, Id, Label, Metadata, Request, Share, SpaceName, Tags, Time
 from kg.schemas.reads import Paged, Read
 from kg.schemas.replies import Item, Pinned, Reply
 
@@ -14,6 +14,10 @@ ItemType = Literal["event", "memory", "knowledge", "entity"]
 Status = Literal["current", "closed", "future", "outdated"]
 Layer = Literal["identity", "pinned", "handoff", "last_event", "knowledge", "memories", "events"]
 Query = Annotated[str, StringConstraints(max_length=10_000)]
+
+
+def _space_by_name(given: object) -> object:
+    return {"space": given} if isinstance(given, str) else given
 
 
 class Asking(Request):
@@ -26,7 +30,7 @@ class Asking(Request):
 
 class Search(Asking):
     query: Query = Field(min_length=1, examples=["Where does Mira live?"])
-    limit: int = Field(10, ge=1, le=MOST_ITEMS)
+    limit: int = Field(default=10, ge=1, le=MOST_ITEMS)
     types: Annotated[list[ItemType], Field(min_length=1)] | None = None
     kind: Label | None = None
     tags: Tags | None = None
@@ -49,19 +53,26 @@ class Told(Read):
     """Who is asking, for the log of what was served."""
 
 
+class SharedSpace(Request):
+    space: SpaceName
+    known_at: Time | None = None
+    """That of the request by default."""
+
+
 class RecallRequest(Told, Search):
-    pass
+    also: list[Annotated[SharedSpace, BeforeValidator(_space_by_name)]] = Field(default=[], max_length=10)
+    """Other spaces to search, which the key must be for. A name alone will do."""
 
 
 class RecallBatch(Told):
-    searches: list[Search] = Field([], max_length=20)
-    ids: list[Id] = Field([], max_length=MOST_ITEMS)
+    searches: list[Search] = Field(default=[], max_length=20)
+    ids: list[Id] = Field(default=[], max_length=MOST_ITEMS)
 
 
 class ContextRequest(Told, Asking):
     query: Query | None = None
     """What the pack is for. With none it holds what is important and recent."""
-    max_tokens: int = Field(2000, ge=1, le=200_000)
+    max_tokens: int = Field(default=2000, ge=1, le=200_000)
 
 
 class Scored(Reply):
@@ -71,6 +82,8 @@ class Scored(Reply):
     """At `valid_at`. An event or memory is `outdated` when something claimed from it no longer holds."""
     excerpt: str | None = None
     """The passage that matched, if the text is long."""
+    space: str | None = None
+    """Set if it is from one of the spaces in `also`."""
 
 
 class KnowledgeHit(Scored, replies.Knowledge):
@@ -100,6 +113,7 @@ class CompactHit(Reply):
     when: str
     """Its valid period, or when it occurred."""
     author: str | None
+    space: str | None = None
 
 
 class QueryPeriod(Reply):
@@ -131,7 +145,8 @@ class Served(Pinned):
 
 
 class RecallReply(Served, Results):
-    pass
+    also: dict[str, Served] = Field(default={})
+    """The times at which each of the other spaces was read."""
 
 
 class BatchReply(Served):
@@ -168,7 +183,7 @@ class GetPack(Request):
 
 class ServedEntry(Pinned):
     id: str
-    kind: Literal["recall", "context"]
+    kind: Literal["recall", "context", "session"]
     key: str
     actor: str | None
     served_at: datetime

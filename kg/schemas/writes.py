@@ -38,7 +38,7 @@ class Write(Request):
     """Who is writing, such as an agent's name. The key is recorded in any case."""
     idempotency_key: Label | None = None
     """Sending the same request again under this key changes nothing and gives the same reply."""
-    if_seq: int | None = Field(None, ge=0)
+    if_seq: int | None = Field(default=None, ge=0)
     """Write only if this is still the number of the space's last change."""
     dry_run: bool = False
     """Give the reply that the write would give, and store nothing."""

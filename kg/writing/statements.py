@@ -1,5 +1,7 @@
 """The operations that add knowledge and memories."""
 
+from collections.abc import Callable
+
 from kg import ids
 from kg.engine import Call
 from kg.errors import Invalid
@@ -24,26 +26,25 @@ _ATTRIBUTES = ("kind", "tags", "confidence", "importance", "metadata", "pinned",
 
 def add_knowledge(call: Call, request: AddKnowledge) -> WriteReply:
     """Record claims about the world, all or none. A contradiction closes the old period and deletes nothing."""
+    return commit(call, "add_knowledge", request, lambda draft: take_claims(draft, request.claims))
 
-    def fill(draft: Draft) -> None:
-        claims = request.claims
-        naming.look_up(draft, (ref for item in claims for ref in (item.subject, item.object)))
-        references = References(draft, (each for item in claims for each in _linked(item)))
-        inline: dict[str, str] = {}
-        # Declarations come first, so that they apply to the whole request.
-        for item in claims:
-            if item.cardinality and item.predicate not in inline:
-                inline[item.predicate] = item.cardinality
-                declare(draft, item.predicate, item.cardinality)
 
-        def take(item: NewKnowledge) -> None:
-            if item.cardinality and item.cardinality != inline[item.predicate]:
-                raise Invalid("cardinality", f"an earlier claim of this request gives {inline[item.predicate]!r}")
-            _take_knowledge(draft, references, item)
+def take_claims(draft: Draft, claims: list[NewKnowledge]) -> None:
+    naming.look_up(draft, (ref for item in claims for ref in (item.subject, item.object)))
+    references = References(draft, (each for item in claims for each in _linked(item)))
+    inline: dict[str, str] = {}
+    # Declarations come first, so that they apply to the whole request.
+    for item in claims:
+        if item.cardinality and item.predicate not in inline:
+            inline[item.predicate] = item.cardinality
+            declare(draft, item.predicate, item.cardinality)
 
-        take_each("claims", claims, take)
+    def take(item: NewKnowledge) -> None:
+        if item.cardinality and item.cardinality != inline[item.predicate]:
+            raise Invalid("cardinality", f"an earlier claim of this request gives {inline[item.predicate]!r}")
+        _take_knowledge(draft, references, item)
 
-    return commit(call, "add_knowledge", request, fill)
+    take_each("claims", claims, take)
 
 
 def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) -> None:
@@ -77,14 +78,18 @@ def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) ->
 
 def add_memories(call: Call, request: AddMemories) -> WriteReply:
     """Record pieces of prose, all or none. One that plainly contradicts a current memory closes it."""
-    readings = [statements_in(item.text) if item.text and request.interpret else [] for item in request.memories]
+    return commit(call, "add_memories", request, memories_taker(request.memories, request.interpret))
+
+
+def memories_taker(memories: list[NewMemory], interpret: bool) -> Callable[[Draft], None]:
+    """The texts are read now, before the lock is taken."""
+    readings = [statements_in(item.text) if item.text and interpret else [] for item in memories]
 
     def fill(draft: Draft) -> None:
-        memories = request.memories
         naming.look_up(draft, (ref for item in memories for ref in item.entities or ()))
         references = References(draft, (each for item in memories for each in _linked(item)))
         take_each("memories", memories, lambda item: take_memory(draft, references, item))
-        if request.interpret:
+        if interpret:
             claims = [draft.claims[each] for each in draft.reply_ids]
             detect(draft, claims)
             # One that a later memory of this request has replaced never held.
@@ -93,7 +98,7 @@ def add_memories(call: Call, request: AddMemories) -> WriteReply:
             extract(draft, (_read(draft, claim, said) for claim, said in read if said and claim.id not in voided))
         link_mentions(draft)
 
-    return commit(call, "add_memories", request, fill)
+    return fill
 
 
 def _read(draft: Draft, claim: Claim, said: list[Statement]) -> tuple[Source, list[Proposal]]:

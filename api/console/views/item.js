@@ -13,6 +13,7 @@ import { here, href, route } from "../route.js";
 import { period, when } from "../time.js";
 
 const MOST_VERSIONS = 200;
+const SERVED_AS = { recall: "a search result", context: "a context pack", session: "a session's briefing" };
 
 function decisions(item) {
   const { id, type } = item;
@@ -68,7 +69,7 @@ function served(id) {
         when(each.served_at),
         each.actor,
         each.key,
-        each.kind === "recall" ? "a search result" : "a context pack",
+        SERVED_AS[each.kind],
       ]),
     );
   return paged(

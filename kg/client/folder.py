@@ -18,7 +18,7 @@ class Running(NamedTuple):
 
 
 class DataFolder:
-    def __init__(self, given: str | None) -> None:
+    def __init__(self, given: str | Path | None) -> None:
         self.path = (
             Path(given or os.environ.get("KG_DATA") or user_data_path("erstwhile", False)).expanduser().absolute()
         )

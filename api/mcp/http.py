@@ -1,0 +1,50 @@
+"""MCP over streamable HTTP, at /mcp. Every request carries a key, as on the REST routes."""
+
+import asyncio
+from importlib import import_module
+from typing import Any
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from kg.engine import Call, Engine
+from kg.operations import OPERATIONS
+
+from ..rest.gate import Gate
+from ..rest.routes import MOST_BODY_BYTES, guarded
+
+
+async def _perform(context: Any, operation: str, fields: dict[str, Any]) -> dict[str, Any]:
+    call = context.request.scope["call"]
+    return await guarded(operation, lambda: OPERATIONS[operation](call, fields).model_dump(mode="json", by_alias=True))
+
+
+class Endpoint:
+    """The SDK takes most of a second to import, so that waits for the first request."""
+
+    def __init__(self, engine: Engine, gate: Gate) -> None:
+        self._engine, self._gate = engine, gate
+        self._manager: asyncio.Future[Any] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        caller = await self._gate.caller(request)
+        only = caller.spaces[0] if caller.spaces and len(caller.spaces) == 1 else "default"
+        call = Call(self._engine, caller, request.query_params.get("space") or only)
+        OPERATIONS["get_space"].authorise(call)
+        if self._manager is None:
+            self._manager = asyncio.get_running_loop().create_future()
+            self._running = asyncio.create_task(self._run(self._manager))
+        await (await asyncio.shield(self._manager)).handle_request({**scope, "call": call}, receive, send)
+
+    async def _run(self, ready: asyncio.Future[Any]) -> None:
+        server = await run_in_threadpool(import_module, ".server", __package__)
+        from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+
+        manager = StreamableHTTPSessionManager(
+            server.build(_perform), json_response=True, max_request_body_size=MOST_BODY_BYTES
+        )
+        async with manager.run():
+            ready.set_result(manager)
+            await asyncio.Event().wait()

@@ -1,0 +1,1 @@
+"""The Python client. The command shares its transport, so that part imports no schemas."""
