@@ -28,10 +28,10 @@ def _views(rest: Rest, number: int) -> dict[str, str]:
     person = f"Person {number * 131}"
     fact = rest("get_timeline", {"subject": person, "predicate": "lives_in"})["items"][0]["id"]
     return {
-        "first page": "search",
         "search": f"search?q=Where does {person} live",
         "entity": f"entity/{person}",
         "fact": f"item/{fact}",
+        "first page": "search",
         "review": "review",
         "journal": "journal",
         "journal of an entity": f"journal?entity={person}",

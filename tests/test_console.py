@@ -193,6 +193,21 @@ def test_an_erasure_is_shown_first_and_its_receipt_leads_to_the_source(console):
     assert (console.values("Mira"), console.space.get("/events").json()["items"]) == (["Oslo"], [])
 
 
+def test_a_large_number_keeps_its_digits_and_a_click_after_typing_a_time_counts(console):
+    [fact] = console.write("/knowledge", claims=[claim("Bo", "badge", None, "2020", value=2**53 + 1)])["opened"]
+    console.space.post("/sessions/end", json={"session": "night", "handoff": "Check the badge."})
+    console.sign_in(view=f"item/{fact['id']}")
+    console.press("Correct…")
+    console.dialog.get_by_label("It was").fill(str(2**53 + 3))
+    console.decide(afterwards=[str(2**53 + 3)])
+    assert console.space.get("/knowledge").json()["items"][0]["value"] == 2**53 + 3
+    expect(console.page.get_by_text("This is no longer believed.")).to_be_visible()
+    console.page.get_by_label("True at").fill("2999")
+    console.page.get_by_role("link", name="Sessions").click(delay=80)
+    expect(console.page).to_have_url(re.compile(r"/sessions\?valid_at=2999"))
+    expect(console.region("Sessions")).to_contain_text("Check the badge.")
+
+
 def test_a_key_is_made_and_revoked(console):
     console.sign_in(view="keys")
     console.press("New key…")

@@ -3,10 +3,12 @@
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from benchmarks.scripted_model import ScriptedModel
 from kg import demo
 from tests.support import KG, claim, clean_environment
 
@@ -26,6 +28,15 @@ def test_a_shell_example_prints_what_its_comments_say(script, kg, tmp_path):
     checked = re.sub(r"(?m)^(kg .*?) +# (.*)$", r"said=$(\1); grep -F '\2' <<<$said", script)
     environment = clean_environment(**kg.settings, PATH=f"{Path(KG).parent}{os.pathsep}{os.environ['PATH']}")
     subprocess.run(["bash", "-e", "-c", checked], cwd=tmp_path, env=environment, check=True)
+
+
+@pytest.mark.parametrize("script", blocks("python"))
+def test_a_python_example_runs(script, kg, tmp_path):
+    with ScriptedModel() as model:
+        environment = clean_environment(
+            **kg.settings, OPENAI_BASE_URL=model.settings["KG_LLM_URL"], OPENAI_API_KEY="none"
+        )
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
 
 
 @pytest.mark.parametrize("store_environment", ["neo4j"], indirect=True)

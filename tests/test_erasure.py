@@ -154,6 +154,31 @@ def test_an_entity_goes_with_all_that_names_it_or_an_alias(space):
     assert space.verify()["ok"]
 
 
+def test_longer_names_that_tell_of_an_entity_go_and_a_namesake_is_listed(space):
+    space.say(
+        *(
+            claim(name, "age", value=3, kind="fact")
+            for name in ("Zita", "Dr Zita", "Zita's cat", "Funeral of Zita", "Zita Chen", "Fact")
+        )
+    )
+    space.add_events(events=[{"text": "Hello.", "session": "chat_zita"}])
+    reply = erase(space, entities=["Zita", "Fact"])
+    [left] = space.find_knowledge()["items"]
+    assert (left["subject"], reply["namesakes"], space.find_events()["items"]) == (
+        "Zita Chen",
+        [left["subject_id"]],
+        [],
+    )
+
+
+def test_a_replaced_version_takes_what_says_the_same_and_the_reason_that_closed_it(space):
+    first = space.say(claim("Door", "code", None, "2020", value=SECRET, cardinality="one"))
+    space.say(claim("Door", "code", None, "2019", value=SECRET))
+    space.say(claim("Door", "code", None, "2021", value="x"), reason=f"{SECRET} leaked")
+    erase(space, first["opened"][0]["id"])
+    assert (SECRET in everything_stored(space), space.values("Door")) == (False, ["x"])
+
+
 def test_erasing_a_space_leaves_its_neighbour_unchanged_and_its_name_free(space):
     neighbour = Space(space.engine, f"{space.name}-b")
     for each in (space, neighbour):

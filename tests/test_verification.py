@@ -82,6 +82,12 @@ def test_damage_to_the_ledger_is_named_and_needs_a_backup(space, written, statem
     assert answers(space) == before
 
 
+def test_an_event_that_was_filed_out_of_sight_is_put_back(space, written):
+    tamper(space, written, "MATCH (e:Event {uid: $event}) SET e.key = 'elsewhere'")
+    assert [each["id"] for each in space.repair()["mended"]] == [written["event"]]
+    assert (len(space.find_events()["items"]), space.verify()["ok"]) == (1, True)
+
+
 def test_a_forged_claim_is_named_and_removed_and_stops_an_erasure_until_then(space, written):
     forge = "MATCH (c:Claim {uid: $said}) CREATE (f:Claim) SET f = c {.*, id: 'c_x', uid: $space + '/c_x', value: '9'}"
     tamper(space, written, forge)

@@ -108,6 +108,8 @@ def erase(connection: Connection, arguments: Namespace) -> Answer:
             output.table(["would go", "text", "id"], rows)
             output.table(["would stand", "valid"], ([output.words(each), each["period"]] for each in reply["reopened"]))
             print(f"In all: {_counted(reply['counts']) or 'nothing'}. Nothing has been erased; add --yes to do it.")
+        if reply["namesakes"]:
+            output.note(f"These entities have longer names that contain it, and stay: {' '.join(reply['namesakes'])}")
         if reply["sources"]:
             output.note(f"Its sources still hold the text. Erase them too: {' '.join(reply['sources'])}")
 

@@ -22,7 +22,13 @@ async function send(method, path, body, secret) {
   throw Object.assign(new Error(problem.detail), { status: reply.status, code: problem.code });
 }
 
-export const call = async (...request) => (await send(...request)).json();
+// A number that JavaScript cannot hold keeps its digits.
+export const parse = (text) =>
+  JSON.parse(text, (_, value, context) =>
+    Number.isInteger(value) && !Number.isSafeInteger(value) && context ? JSON.rawJSON(context.source) : value,
+  );
+
+export const call = async (...request) => parse(await (await send(...request)).text());
 
 const inSpace = (path) => `/v1/spaces/${encodeURIComponent(route.space)}${path}`;
 export const one = (path, id) => `${path}/${encodeURIComponent(id)}`;

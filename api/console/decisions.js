@@ -1,6 +1,6 @@
 // A reviewer's decisions. Each is shown first as a dry run, with the timeline that it would leave.
 
-import { getNow, one, post } from "./api.js";
+import { getNow, one, parse, post } from "./api.js";
 import { spanOf, timeline } from "./charts/timeline.js";
 import { count, h, put } from "./dom.js";
 import { slotOf, valueOf } from "./items.js";
@@ -135,7 +135,7 @@ function typed(item, text) {
   if (!item.predicate) return { text };
   if (item.object) return { object: text };
   try {
-    return { value: typeof item.value === "string" ? text : JSON.parse(text) };
+    return { value: typeof item.value === "string" ? text : parse(text) };
   } catch {
     return { value: text };
   }

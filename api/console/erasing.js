@@ -42,6 +42,12 @@ export async function erase(what) {
         plan.reopened.length > 0 && [h("h3", "Then these stand"), itemList(plan.reopened, {}, false)],
       ),
     sources,
+    plan.namesakes.length > 0 &&
+      h(
+        "p.warning",
+        "Longer names that contain it stay: ",
+        plan.namesakes.map((id) => [h("a", { href: href("entity", id) }, id), " "]),
+      ),
     field(
       `Type “${word}” to go on`,
       h("input", { name: "word", required: true, autofocus: true, autocomplete: "off" }),

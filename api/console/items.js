@@ -23,6 +23,7 @@ export function words(item) {
   if (item.type === "entity") return item.name;
   if (item.type === "conflict")
     return [item.subject, item.predicate && spaced(item.predicate)].filter(Boolean).join(" ") || "Two memories";
+  if (item.about === "link") return `A link: ${spaced(item.text)}`;
   if (item.about === "merge") return `${item.subject} is ${item.object}`;
   const said = item.predicate
     ? `${item.subject} ${spaced(item.predicate)} ${valueOf(item)}`
@@ -132,5 +133,5 @@ export function origin(item) {
 export function slotOf(item) {
   if (item.predicate) return { subject: item.subject_id ?? item.subject, predicate: item.predicate };
   const topic = item.topic ?? item.attributes?.topic;
-  return topic ? { topic } : null;
+  return topic ? { topic, kind: item.kind ?? item.attributes.kind ?? "note" } : null;
 }

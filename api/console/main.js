@@ -18,7 +18,9 @@ import search from "./views/search.js";
 import sessions from "./views/sessions.js";
 import signInForm from "./views/sign-in.js";
 
-const VIEWS = new Map(Object.entries({ diff, entity, erasures, health, item, jobs, journal, keys, review, search, sessions }));
+const VIEWS = new Map(
+  Object.entries({ diff, entity, erasures, health, item, jobs, journal, keys, review, search, sessions }),
+);
 const app = document.getElementById("app");
 let spaces = [];
 let latest = 0;

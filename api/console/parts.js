@@ -72,7 +72,7 @@ export function later(load) {
 // `load` takes a cursor. `show` is given all the items so far.
 export function paged(load, show, whenEmpty) {
   return later(async () => {
-    const box = h("div");
+    const box = h("div.paged", { tabindex: -1 });
     const items = [];
     const more = async (cursor) => {
       const page = await load(cursor);
@@ -82,6 +82,7 @@ export function paged(load, show, whenEmpty) {
         items.length ? show(items, page) : whenEmpty,
         page.next && button("Show more", () => more(page.next), "button.more"),
       );
+      if (cursor) (box.querySelector(".more") ?? box).focus({ preventScroll: true });
     };
     await more();
     return box;

@@ -3,7 +3,7 @@
 import { has, session, signOut } from "./api.js";
 import { h } from "./dom.js";
 import { button } from "./parts.js";
-import { go, here, href, route } from "./route.js";
+import { go, here, href, readAddress, route } from "./route.js";
 import { daysAgo } from "./time.js";
 
 const PAGES = [
@@ -19,6 +19,17 @@ const PAGES = [
 ];
 const RECENT = { Yesterday: 1, "A week ago": 7, "A month ago": 30, "A year ago": 365 };
 
+// Setting a time draws the page anew, which would swallow the click that took the focus away.
+function afterAnyClick(action) {
+  const act = () => {
+    readAddress();
+    action();
+  };
+  if (document.querySelector("a:active, button:active"))
+    addEventListener("pointerup", () => setTimeout(act, 30), { once: true });
+  else act();
+}
+
 function timeControl(name, label) {
   const value = route.query[name];
   const set = (text) => go(here({ [name]: text.trim().toLowerCase() === "now" ? "" : text.trim() }));
@@ -30,7 +41,7 @@ function timeControl(name, label) {
     list: "recent",
     title,
     autocomplete: "off",
-    onchange: () => set(input.value),
+    onchange: () => afterAnyClick(() => set(input.value)),
   });
   const reset =
     value && h("button", { type: "button", "aria-label": `Set “${label}” to now`, onclick: () => set("") }, "×");

@@ -94,7 +94,11 @@ class _Plan:
 
     def reply(self, dry_run: bool, receipt: Receipt | None = None) -> Erasure:
         seq = self._head.seq + (not dry_run)
-        listed = {"ids": self._ids[:_MOST_IDS], "sources": self._sources}
+        listed = {
+            "ids": self._ids[:_MOST_IDS],
+            "sources": self._sources,
+            "namesakes": [each for each in self.scope.namesakes if each not in self._ids],
+        }
         return Erasure(dry_run=dry_run, seq=seq, counts=self._counts, items=[], reopened=[], receipt=receipt, **listed)
 
     def preview(self) -> Erasure:
@@ -157,7 +161,9 @@ class _Plan:
             involved = change["recorded_at"] in times or not hashes.isdisjoint(orjson.loads(change.get("turned", "{}")))
             involved = (
                 involved
-                or not erased.isdisjoint(outcome["ids"])
+                or not erased.isdisjoint(
+                    [*outcome["ids"], *outcome["closed"], *orjson.loads(stored["outcome"])["closed"]]
+                )
                 or scope.names_an_erased_entity(change.get("reason", ""))
             )
             drop = ["reason", "salt", "request_digest"] * involved

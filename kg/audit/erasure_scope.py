@@ -1,5 +1,7 @@
 """Which parts of the ledger an erasure takes."""
 
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -12,7 +14,7 @@ from kg.audit.integrity import references, with_dependents
 from kg.errors import Invalid, NotFound
 from kg.mentions import NameSpotter, longest
 from kg.names import fold_name
-from kg.records import Claim, Entity
+from kg.records import Claim, Entity, Version
 from kg.stores.base import Row
 
 # Details that hold only ids and the service's own words.
@@ -30,7 +32,12 @@ _NO_TEXT = frozenset(
         "source_class",
         "verdict",
         "conflict",
+        "kind",
     }
+)
+
+_TITLES = frozenset(
+    "dr prof mr mrs ms mx miss sir dame aunt auntie uncle cousin grandma grandpa sister brother dear poor old".split()
 )
 
 
@@ -50,12 +57,19 @@ def _texts(node: Row) -> Iterator[str]:
         [value for name, value in orjson.loads(node.get("details", "{}")).items() if name not in _NO_TEXT]
     )
     if "occurred_at" in node:
-        yield node["id"]
+        # With no author, an event's role is its speaker.
+        yield from (node["id"], "" if "author" in node else node.get("role", ""))
 
 
 def _names(entity: Entity) -> set[str]:
     later = (name for state in entity.states for name in (*state.get("own_names", ()), *state.get("own_keys", ())))
     return {fold_name(name) for name in (entity.first_name, *later)}
+
+
+def _tells_of(longer: str, erased: re.Pattern[str]) -> bool:
+    """ "Dr Mira" and "Mira's club" tell of Mira, where "Mira Chen" may be somebody else."""
+    rest = re.findall(r"\w+", re.sub(erased, " ", unicodedata.normalize("NFKC", longer)))
+    return not rest or any(word[0].islower() or word.lower() in _TITLES for word in rest)
 
 
 class Scope:
@@ -67,6 +81,7 @@ class Scope:
         self._erased_names: set[str] = set()
         self._other_names: set[str] = set()
         self.named: set[Key] = set()
+        self.namesakes: list[str] = []
         self._members: set[str] = set()
         for item_id in item_ids:
             self._name(item_id)
@@ -88,16 +103,33 @@ class Scope:
             root = self._entities[self._entities[item_id].root_id(self._at)]
             self._members.update(root.member_ids(self._at))
         elif label in VERSIONS:
-            self.named.update(("Claim", edge[1]) for edge in self._graph.edges[label, uid] if edge[0] == "SUPPORTED_BY")
+            # What replaced it and says the same goes too.
+            version, nodes = Version.from_row(self._graph.nodes[label][uid]), self._graph.nodes[label].values()
+            alike = (Version.from_row(node) for node in nodes if node["fact_key"].startswith(f"{version.fact}/"))
+            uids = [
+                self._graph.uid(each.id)
+                for each in alike
+                if each.valid_from < version.end and version.valid_from < each.end
+            ]
+            edges = (edge for each in uids for edge in self._graph.edges[label, each])
+            self.named.update(("Claim", edge[1]) for edge in edges if edge[0] == "SUPPORTED_BY")
         else:
             self.named.add((label, uid))
 
     def _naming_members(self) -> set[Key]:
         names = {entity_id: _names(entity) for entity_id, entity in self._entities.items()}
         self._erased_names = {name for each in self._members for name in names[each]}
-        # "Mira's club" tells of Mira, where "Mira Chen" is somebody else.
-        owned = tuple(f"{name}{mark}s " for name in self._erased_names for mark in "'’")
-        self._members.update(each for each, own in names.items() if any(name.startswith(owned) for name in own))
+        within = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, self._erased_names))})(?![^\W_])", re.IGNORECASE)
+        longer = [
+            each for each, own in names.items() if own.isdisjoint(self._erased_names) and any(map(within.search, own))
+        ]
+        self._members.update(
+            each
+            for each in longer
+            if _tells_of(self._entities[each].name(self._at), within)
+            and within.search(fold_name(self._entities[each].name(self._at)))
+        )
+        self.namesakes = [each for each in longer if each not in self._members]
         self._erased_names = {name for each in self._members for name in names[each]}
         self._other_names = {name for each, own in names.items() if each not in self._members for name in own}
         for name in self._erased_names | self._other_names:
@@ -119,6 +151,8 @@ class Scope:
         return found
 
     def _spot(self, text: str) -> set[str]:
+        if "_" in text and (found := self._spot(text.replace("_", " "))):
+            return found
         folded = fold_name(text)
         if not any(name in folded for name in self._erased_names):
             return set()

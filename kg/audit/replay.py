@@ -100,9 +100,10 @@ class _Replay:
                 redeclare(draft, meaning)
             draft.declared[meaning.name] = meaning
         for node in self._recorded[draft.at, "Event"]:
-            draft.events.append(
-                {name: value for name, value in node.items() if name not in ("recorded_to", "retracted_in")}
-            )
+            place = f"{draft.space}/{ids.sortable_time(node['occurred_at'])}/"
+            key = node["key"] if str(node.get("key")).startswith(place) else place + ids.short_hash(node["id"])
+            recorded = {name: value for name, value in node.items() if name not in ("recorded_to", "retracted_in")}
+            draft.events.append(recorded | {"key": key, "space": draft.space})
             draft.event_mentions += [(node["id"], each) for each in orjson.loads(node["details"])["mentions"]]
         for node in self._recorded[draft.at, "Claim"]:
             claim = Claim.from_row({name: node[name] for name in Claim.CONTENT if name in node})

@@ -89,6 +89,8 @@ class Erasure(Reply):
     """A dry run also gives the versions that will stand in their place."""
     sources: list[str]
     """The sources that stay, and hold its text."""
+    namesakes: list[str] = Field(default=[])
+    """The entities that stay although their names contain an erased one, as Mira Chen's does Mira."""
     receipt: Receipt | None
 
 

@@ -75,6 +75,8 @@ def add_events(call: Call, request: AddEvents) -> WriteReply:
 def _content(draft: Draft, item: NewEvent, settings: Ingestion) -> tuple[Row, Row]:
     if item.id and item.id[0] != ids.EVENT and ids.could_be_ours(item.id, item.id[0]):
         raise Invalid("id", "has the shape of the ids that the service gives to other things; choose another")
+    if item.id in (".", ".."):
+        raise Invalid("id", "cannot stand in a URL; choose another")
     zone = draft.head.time_zone
     occurred = instants.parse(item.occurred_at, zone, "occurred_at") if item.occurred_at is not None else None
     details = given(item, "tags", "metadata")

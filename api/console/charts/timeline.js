@@ -31,7 +31,7 @@ function ticks([start, end]) {
   const found = [];
   for (let month = Math.floor((year * 12) / months) * months; found.length < 20; month += months) {
     const at = new Date(0).setUTCFullYear(0, month, 1);
-    if (at > end - (end - start) * 0.09) break;
+    if (at > end - (end - start) * 0.09 || month >= 120_000) break;
     if (at >= start) found.push([at, new Date(at).toISOString().slice(0, months < 12 ? 7 : 4)]);
   }
   return found;

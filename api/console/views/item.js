@@ -65,12 +65,7 @@ function served(id) {
   const rows = (entries) =>
     table(
       ["Served", "To", "Key", "As"],
-      entries.map((each) => [
-        when(each.served_at),
-        each.actor,
-        each.key,
-        SERVED_AS[each.kind],
-      ]),
+      entries.map((each) => [when(each.served_at), each.actor, each.key, SERVED_AS[each.kind]]),
     );
   return paged(
     (cursor) => getNow("/served", { item: id, limit: 10, cursor }),

@@ -17,7 +17,7 @@ import {
   textInput,
 } from "../parts.js";
 import { href, route } from "../route.js";
-import { period, when } from "../time.js";
+import { moment, period, when } from "../time.js";
 
 const CAUSES = {
   "": "Any",
@@ -106,7 +106,11 @@ export const changeList = (changes) => changes.map((change) => entry(change, fal
 
 export default async function journal() {
   if (route.id) {
-    const { change } = await getNow(`/changes/${encodeURIComponent(route.id)}`);
+    const [{ change }, { known_at }] = await Promise.all([
+      getNow(`/changes/${encodeURIComponent(route.id)}`),
+      get("/changes", { limit: 1 }),
+    ]);
+    if (moment(change.recorded_at) > moment(known_at)) return empty("This change had not been made by then");
     return [
       heading(`Change ${change.seq}`, "", h("a.button", { href: href("journal") }, "All changes")),
       h("div.panel", entry(change, true)),

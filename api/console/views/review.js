@@ -40,7 +40,7 @@ async function evidence(title, id, ...actions) {
       cards,
       h(
         "div.actions",
-        actions.map((make) => make(root)),
+        actions.map((make) => make(root, lineage)),
       ),
     );
   return { root, side, element: side(title) };
@@ -48,8 +48,10 @@ async function evidence(title, id, ...actions) {
 
 async function conflictSides(conflict) {
   const rejecting = (claim) => mayWrite("reviewer") && button("Reject this…", () => reject([claim.id]));
-  const correcting = (claim) =>
-    mayWrite("reviewer") && claim.mode === "observe" && button("Correct this…", () => correct(claim));
+  const holds = (claim, { edges }) =>
+    edges.filter((edge) => edge.to === claim.id && edge.type === "SUPPORTED_BY").length === 1;
+  const correcting = (claim, lineage) =>
+    mayWrite("reviewer") && holds(claim, lineage) && button("Correct this…", () => correct(claim));
   const ids = conflict.claims.toSorted();
   const sides = await Promise.all(
     [...new Set([ids[0], ids.at(-1)])].map((id) => evidence("", id, rejecting, correcting)),
@@ -62,12 +64,17 @@ async function heldSides(claim) {
   const slot = slotOf(claim);
   const [proposed, standing] = await Promise.all([
     evidence("Proposed", claim.id),
-    slot && get(slot.topic ? "/memories" : "/knowledge", { ...slot, limit: 1 }),
+    slot &&
+      get(slot.topic ? "/memories" : "/knowledge", {
+        ...slot,
+        valid_at: claim.valid_from ?? new Date(moment(claim.valid_to) - 1).toISOString(),
+        limit: 2,
+      }),
   ]);
   const [believed] = standing?.items ?? [];
   const other = believed
     ? (await evidence("Believed", believed.id)).element
-    : h("section.side", h("h3", "Believed"), empty("Nothing", "It contradicts nothing that holds."));
+    : h("section.side", h("h3", "Believed"), empty("Nothing", "Nothing of the kind held where it starts."));
   return { root: claim, elements: [other, proposed.element] };
 }
 
