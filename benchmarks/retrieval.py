@@ -31,7 +31,7 @@ def _session_marks(hits: list[Fields], wanted: set[str]) -> Marks:
     yield "An evidence session first", bool(wanted.intersection(sessions[:1]))
 
 
-def _turns(conversation: Fields) -> list[Fields]:
+def turns(conversation: Fields) -> list[Fields]:
     return [
         {
             "id": turn["dia_id"],
@@ -49,7 +49,7 @@ def _turns(conversation: Fields) -> list[Fields]:
 def locomo(engine: Engine, path: Path) -> Marks:
     """The dialogue and its image captions. Every question that has evidence counts, of all five categories."""
     for number, sample in enumerate(json.loads(path.read_bytes())):
-        events = _turns(sample["conversation"])
+        events = turns(sample["conversation"])
         door, session_of = (
             _load(engine, f"locomo-{number}", "add_events", "events", events),
             {e["id"]: e["session"] for e in events},
@@ -70,7 +70,7 @@ def agreement(engine: Engine, path: Path) -> Marks:
     events: list[Fields] = [
         each | {"id": None, "session": f"{number} {each['session']}"}
         for number, sample in enumerate(samples)
-        for each in _turns(sample["conversation"])
+        for each in turns(sample["conversation"])
     ]
     door, times = (
         _load(engine, "agreement", "add_events", "events", events),

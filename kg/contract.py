@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, ParamSpec, TypeVar, cast, overload
 
 from pydantic import BaseModel
 
-from kg.schemas import admin, agents, audit, fields, ingestion, reads, replies, writes
+from kg.schemas import admin, agents, audit, curation, fields, ingestion, reads, replies, writes
 from kg.schemas import recall as search
 
 P = ParamSpec("P")
@@ -103,6 +103,7 @@ class Contract:
     get_lineage = Route("Audit", "reader", "GET", "/lineage/{id}", reads.GetLineage, replies.Lineage)
     find_changes = Route("Audit", "reader", "GET", "/changes", reads.FindChanges, replies.Page[replies.Change])
     get_change = Route("Audit", "reader", "GET", "/changes/{seq}", reads.GetChange, audit.ChangeInFull)
+    get_import = Route("Audit", "reader", "GET", "/imports/{id}", reads.GetImport, replies.Import)
     find_conflicts = Route("Audit", "reader", "GET", "/conflicts", reads.FindConflicts, replies.Page[replies.Conflict])
     export_journal = Route("Audit", "reader", "GET", "/exports/journal", audit.ExportJournal, audit.Document)
     export_lineage = Route("Audit", "reader", "GET", "/exports/lineage/{id}", audit.ExportLineage, audit.Document)
@@ -111,6 +112,20 @@ class Contract:
 
     erase = Route("Erase", "admin", "POST", "/erasures", audit.Erase, audit.Erasure)
     find_receipts = Route("Erase", "reviewer", "GET", "/erasures", reads.Paged, replies.Listing[audit.Receipt])
+
+    curate = Route("Curate", "writer", "POST", "/curation/runs", curation.StartRun, curation.Run)
+    find_runs = Route("Curate", "reader", "GET", "/curation/runs", reads.Paged, replies.Page[curation.Run])
+    cancel_run = Route("Curate", "writer", "POST", "/curation/runs/{id}/cancellation", curation.GetRun, curation.Run)
+    get_run = Route("Curate", "reader", "GET", "/curation/runs/{id}", curation.GetRun, curation.Run)
+    act = Route("Curate", "writer", "POST", "/curation/actions", curation.Act, replies.WriteReply)
+    undo = Route("Curate", "writer", "POST", "/undos", curation.Undo, curation.Undone)
+    find_attention = Route(
+        "Curate", "reader", "GET", "/attention", curation.FindAttention, replies.Page[curation.Attention]
+    )
+    reinforce = Route(
+        "Curate", "writer", "POST", "/reinforcements", curation.Reinforce, replies.Listing[curation.Attention]
+    )
+    get_stats = Route("Curate", "reader", "GET", "/stats", fields.Request, curation.Stats)
 
     list_spaces = Route("Spaces", "reader", "GET", "/v1/spaces", reads.Paged, replies.Listing[admin.Space])
     put_space = Route("Spaces", "writer", "PUT", "", admin.SpaceSettings, admin.Space)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from kg import instants
+from kg import ids, instants
 from kg.errors import Clash, Forbidden, NotFound
 from kg.memory_finder import MemoryFinder
 from kg.mentions import NameSpotter
@@ -70,6 +70,11 @@ class Engine:
             head = self.store.write(lambda run: lock(run, space))
             memo.settled_seq = max(memo.settled_seq, head.seq)
         return head
+
+    def heads(self) -> list[Head]:
+        everything = {"after": "", "before": ids.LAST, "names": None, "limit": 2**31 - 1}
+        rows = self.store.read("reads/spaces", known_at=instants.LATEST, **everything)
+        return [Head.from_row(row["node"]) for row in rows if not row["node"].get("erasing")]
 
     def close(self) -> None:
         self.pipeline.close()

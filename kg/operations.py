@@ -5,9 +5,10 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from kg import identity, keys, redaction, sessions, spaces
+from kg import identity, imports, keys, redaction, sessions, spaces
 from kg.audit import erasure, exports, journal, receipts, verification
 from kg.contract import ROUTES, SPACE
+from kg.curation import attending, report, runs
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.pipeline import requests
@@ -15,7 +16,18 @@ from kg.reading import diff, items, lineage, links, lists, versions, walks
 from kg.recall import context, search, served
 from kg.schemas.fields import SpaceName, invalid
 from kg.schemas.replies import WriteReply
-from kg.writing import amendment, correction, entities, events, linking, remembering, resolution, retraction, review, statements
+from kg.writing import (
+    amendment,
+    correction,
+    entities,
+    events,
+    linking,
+    remembering,
+    resolution,
+    retraction,
+    review,
+    statements,
+)
 
 _SPACE_NAME: TypeAdapter[str] = TypeAdapter(SpaceName)
 
@@ -53,6 +65,8 @@ class Operation:
 _FUNCTIONS: list[Callable[[Call, Any], BaseModel]] = [
     amendment.amend,
     *(context.build_context, context.rebuild_pack),
+    *(attending.find_attention, attending.reinforce, report.get_stats),
+    *(runs.act, runs.cancel_run, runs.curate, runs.find_runs, runs.get_run, runs.undo),
     *(correction.correct, correction.end),
     diff.get_diff,
     *(entities.add_entities, entities.merge, entities.unmerge),
@@ -60,13 +74,21 @@ _FUNCTIONS: list[Callable[[Call, Any], BaseModel]] = [
     events.add_events,
     exports.export_lineage,
     *(identity.get_identity, identity.put_identity),
+    imports.get_import,
     items.get_item,
     *(journal.export_journal, journal.find_changes, journal.get_change),
     *(keys.create_key, keys.list_keys, keys.revoke_key, keys.rotate_key),
     lineage.get_lineage,
     linking.link,
     links.find_links,
-    *(lists.find_conflicts, lists.find_entities, lists.find_events, lists.find_held, lists.find_predicates, lists.get_profile),
+    *(
+        lists.find_conflicts,
+        lists.find_entities,
+        lists.find_events,
+        lists.find_held,
+        lists.find_predicates,
+        lists.get_profile,
+    ),
     receipts.find_receipts,
     remembering.remember,
     *(requests.extract, requests.find_jobs, requests.get_job, requests.retry_job),

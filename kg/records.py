@@ -12,6 +12,8 @@ from kg.time_rules import DAWN, FOREVER, Mode, Statement
 
 About = Literal["knowledge", "memory", "entity", "merge", "amendment", "judgement", "link"]
 ClaimStatus = Literal["live", "held", "retracted", "rejected"]
+# The cause of what the curator makes. It rests on all of its sources at once.
+CURATED = "curation"
 VersionType = Literal["knowledge", "memory"]
 
 
@@ -50,6 +52,11 @@ class Head:
     presets: str = "{}"  # JSON
     served_days: int = 30
     ingestion: str = "{}"  # JSON
+    curation: str = "{}"  # JSON
+    # When the last run started, and the record times up to which its two passes have looked.
+    curated_at: int | None = None
+    curated_to: int | None = None
+    model_curated_to: int | None = None
     # The day, counted from 1970, of the last call of a language model, and the tokens spent that day.
     spent_day: int = 0
     spent_tokens: int = 0

@@ -9,6 +9,7 @@ from kg.engine import Call, head_in
 from kg.reading.snapshot import read_cursor, write_cursor
 from kg.records import Head, to_json
 from kg.schemas.admin import Space, SpaceSettings
+from kg.schemas.curation import curation_of
 from kg.schemas.fields import Request
 from kg.schemas.ingestion import ingestion_of
 from kg.schemas.reads import Paged
@@ -25,6 +26,7 @@ def _space(call: Call, head: Head) -> Space:
         presets=orjson.loads(head.presets),
         served_days=head.served_days,
         ingestion=ingestion_of(head.ingestion),
+        curation=curation_of(head.curation),
         tokens_spent_today=head.spent_on(call.engine.clock()),
         created_at=instants.to_datetime(head.created_at),
         seq=head.seq,
@@ -48,9 +50,9 @@ def put_space(call: Call, request: SpaceSettings) -> Space:
         "named_seq": 0,
     }
     stored = [head_in([row], call.space) for row in call.engine.store.read("reads/space", space=call.space)]
-    if request.ingestion is not None:
-        earlier = orjson.loads(stored[0].ingestion) if stored else {}
-        settings["ingestion"] = to_json(earlier | request.ingestion.model_dump(exclude_unset=True))
+    for name, group in given(request, "ingestion", "curation").items():
+        earlier = orjson.loads(getattr(stored[0], name)) if stored else {}
+        settings[name] = to_json(earlier | group.model_dump(exclude_unset=True))
     if any(getattr(head, name) != value for head in stored for name, value in settings.items()):
         call.caller.require("admin")
     rows = call.engine.store.write(lambda run: run("admin/put_space", space=call.space, new=new, settings=settings))

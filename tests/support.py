@@ -137,3 +137,30 @@ class Command:
 
     def json(self, *words, **settings):
         return json.loads(self(*words, "--json", **settings).stdout)
+
+
+def answers(space, **known):
+    """All that a space holds over valid time, without the ids and record times that a change and its undo leave."""
+
+    def rows(items, *fields):
+        return sorted(str([each.get(name) for name in fields]) for each in items)
+
+    versions = [
+        each for kind in ("knowledge", "memory") for each in space.all_pages("get_timeline", type=kind, **known)
+    ]
+    found = {
+        "versions": rows(versions, "text", "valid_from", "valid_to", "kind", "tags", "contested"),
+        "events": rows(space.find_events(**known)["items"], "text", "occurred_at"),
+        "held": rows(space.find_held(**known)["items"], "text", "subject", "object"),
+        "conflicts": rows(space.find_conflicts(**known)["items"], "kind", "predicate"),
+    }
+    for entity in space.find_entities(**known)["items"]:
+        mentioning = [
+            each
+            for listed in (space.find_memories, space.find_events)
+            for each in listed(entity=entity["id"], **known)["items"]
+        ]
+        # A name that was once used stays an entity.
+        if mentioning or entity["members"] or entity["valid_from"]:
+            found[entity["name"]] = rows(mentioning, "text"), entity["members"], entity["period"]
+    return found

@@ -208,6 +208,18 @@ def test_a_large_number_keeps_its_digits_and_a_click_after_typing_a_time_counts(
     expect(console.region("Sessions")).to_contain_text("Check the badge.")
 
 
+def test_the_curator_is_run_and_undone(console):
+    memories = [{"text": text} for text in ("Oil the gate. It sticks.", "FYI: oil the gate, it sticks")]
+    console.write("/memories", memories=memories, interpret=False)
+    console.sign_in(view="curation")
+    console.press("Run now")
+    expect(console.region("Actions")).to_contain_text("They say the same.")
+    console.press("Undo the run…")
+    console.decide(afterwards=["FYI: oil the gate, it sticks"])
+    console.visit("health")
+    expect(console.region("Contents")).to_contain_text(re.compile(r"Memories\s*2"))
+
+
 def test_a_key_is_made_and_revoked(console):
     console.sign_in(view="keys")
     console.press("New key…")
@@ -247,7 +259,7 @@ def test_a_reader_is_offered_no_decision_and_a_bad_time_is_explained(console):
     expect(console.region("Lineage").locator(".card").first).to_be_visible()
     expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Audit report", "PROV-JSON"])
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
-        ["Search", "Review", "Journal", "Diff", "Sessions", "Jobs", "Health"]
+        ["Search", "Review", "Journal", "Diff", "Sessions", "Curation", "Jobs", "Health"]
     )
     console.type("True at", "springish")
     expect(page.get_by_role("alert")).to_contain_text("2021-03")

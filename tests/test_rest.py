@@ -115,14 +115,25 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
         asked["get_job"] = (f"/jobs/{job['id']}", {})
         asked |= {"get_change": ("/changes/2", {}), "export_journal": ("/exports/journal", {})}
         asked["export_lineage"] = (f"/exports/lineage/{secret}", {})
-        assert asked.keys() | {"verify", "find_receipts"} == {
+        space.put("/identity", json={"persona": secret})
+        space.post("/sessions/end", json={"session": secret, "summary": secret})
+        summary = space.get("/memories", params={"kind": "summary"}).json()["items"][0]["id"]
+        space.post("/links", json={"source": summary, "name": secret, "target": ids[secret][3]}).raise_for_status()
+        asked |= {"get_identity": ("/identity", {}), "find_sessions": ("/sessions", {})}
+        asked |= {"find_links": ("/links", {"id": summary}), "find_attention": ("/attention", {})}
+        assert space.get("/curation/runs").json()["items"] == space.get("/imports/ours").json()["changes"] == []
+        ids[secret].append(space.post("/curation/runs", json={"dry_run": True}).json()["id"])
+        space.post("/remember", json={"text": secret, "import_id": "ours"})
+        assert space.get("/stats").json()["counts"]["event"] == 2
+        checked_apart = {"verify", "find_receipts", "find_runs", "get_run", "get_import", "get_stats"}
+        assert asked.keys() | checked_apart == {
             each.name for each in OPERATIONS.values() if each.method == "GET" and "{space}/" in each.path
         }
         for path, query in asked.values():
             text = space.get(path, params=query).raise_for_status().text.lower()
             assert [each for each in spaces if each in text] == [secret], path
         for foreign in (each for other in spaces if other != secret for each in ids[other]):
-            for path in ("items", "lineage", "entities", "jobs"):
+            for path in ("items", "lineage", "entities", "jobs", "curation/runs"):
                 problem(space.get(f"/{path}/{foreign}"), 404)
             for path, more in (("retractions", {}), ("endings", {}), ("amendments", {"pinned": True})):
                 problem(space.post(f"/{path}", json={"ids": [foreign], **more}), 404)
@@ -200,7 +211,12 @@ def test_every_route_needs_a_key_with_its_role_for_its_space(embedded_server):
         for role, client in clients.items():
             allowed = client.request(operation.method, path_of(operation, ours)).status_code not in (401, 403)
             assert allowed == (ROLES.index(role) >= ROLES.index(operation.role)), (operation.name, role)
-            assert not (allowed and role == "reader" and operation.method != "GET" and operation.group != "Recall")
+            assert not (
+                allowed
+                and role == "reader"
+                and operation.method != "GET"
+                and operation.group not in ("Recall", "Sessions")
+            )
             if "{space}" in operation.path:
                 problem(client.request(operation.method, path_of(operation, theirs)), 403)
     writer = clients["writer"]

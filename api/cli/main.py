@@ -29,7 +29,7 @@ def _run(arguments: Namespace) -> int:
         serve_stdio(arguments.data, arguments.space)
         return 0
 
-    from . import audit_verbs, output, verbs
+    from . import audit_verbs, curation_verbs, output, verbs
     from .connection import Connection
 
     connection = Connection(arguments)
@@ -37,7 +37,9 @@ def _run(arguments: Namespace) -> int:
         from . import importing
 
         return importing.run(connection, arguments, verbs.write_fields(arguments))
-    verb = getattr(verbs, arguments.verb, None) or getattr(audit_verbs, arguments.verb)
+    verb = next(
+        getattr(each, arguments.verb) for each in (verbs, audit_verbs, curation_verbs) if hasattr(each, arguments.verb)
+    )
     reply, show = verb(connection, arguments)
     (output.as_json if arguments.json else show)(reply)
     sys.stdout.flush()

@@ -66,7 +66,7 @@ def _add_audit(verb: Callable[..., ArgumentParser], writes: ArgumentParser, time
     journal.add_argument("--since", metavar="TIME")
     journal.add_argument("--until", metavar="TIME")
     journal.add_argument("--entity")
-    journal.add_argument("--cause", choices=("caller", "import", "rule", "prose", "model", "reviewer"))
+    journal.add_argument("--cause", choices=("caller", "import", "rule", "prose", "model", "reviewer", "curator"))
     journal.add_argument("--limit", type=_positive, default=100)
     journal.add_argument("--csv", action="store_true", help="print all that match as CSV, oldest first")
     report = verb("report", "print an item's lineage as one HTML page, or as W3C PROV-JSON", times)
@@ -83,6 +83,29 @@ def _add_audit(verb: Callable[..., ArgumentParser], writes: ArgumentParser, time
     erase.add_argument("--whole-space", action="store_true")
     erase.add_argument("--yes", action="store_true", help="really erase")
     verb("receipts", "list the receipts of erasures")
+
+
+def _add_curation(verb: Callable[..., ArgumentParser], writes: ArgumentParser) -> None:
+    curate = verb("curate", "run the curator, or take one of its actions on chosen items", writes)
+    curate.add_argument("ids", nargs="*", metavar="ID", help="look only at these")
+    curate.add_argument("--dry-run", action="store_true")
+    curate.add_argument("--no-model", dest="model", action="store_false", help="only the free pass")
+    curate.add_argument("--everything", action="store_true", help="not only what changed since the last run")
+    curate.add_argument("--most-actions", type=_positive)
+    curate.add_argument("--most-tokens", type=int)
+    curate.add_argument("--action", help="merge, split, rewrite, reclassify, distil, insight, link, archive, ...")
+    curate.add_argument("--text", dest="texts", action="append", help="your words for the action")
+    curate.add_argument("--kind", help="for reclassify")
+    runs = verb("runs", "list the curator's runs, show one, or cancel it")
+    runs.add_argument("id", nargs="?")
+    runs.add_argument("--cancel", action="store_true")
+    undo = verb("undo", "undo a change, a run of the curator or an import, as a new change", writes)
+    undo.add_argument("what", help="a change's number, or the id of a run or an import")
+    undo.add_argument("--dry-run", action="store_true")
+    verb("reinforce", "say that items were useful, so that they fade more slowly").add_argument(
+        "ids", nargs="+", metavar="ID"
+    )
+    verb("stats", "report on the space's health")
 
 
 def build() -> ArgumentParser:
@@ -158,6 +181,7 @@ def build() -> ArgumentParser:
     tell.add_argument("--at", dest="occurred_at", metavar="TIME", help="when it was said")
     _add_review(verb, writes)
     _add_audit(verb, writes, times)
+    _add_curation(verb, writes)
     repository_flags.add(verb)
 
     verb("show", "show an entity's profile, or any item", times).add_argument("what", help="an id, or an entity's name")

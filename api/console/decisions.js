@@ -13,7 +13,13 @@ const MOST_SLOTS = 4;
 async function preview(path, body) {
   const reply = await post(path, { reason: "Preview", ...body, dry_run: true });
   const { before, after } = reply.preview;
-  if (!before.length && !after.length) return h("p.quiet", "No timeline would change.");
+  const built =
+    reply.dependents?.length > 0 &&
+    h(
+      "p.warning",
+      `Later changes built on it: ${reply.dependents.slice(0, 30).join(", ")}. What rests on it alone goes too.`,
+    );
+  if (!before.length && !after.length) return [built, h("p.quiet", "No timeline would change.")];
   const slots = [...new Set([...before, ...after].map((each) => JSON.stringify(slotOf(each))))];
   const shown = slots.slice(0, MOST_SLOTS);
   const pages = await Promise.all(
@@ -42,6 +48,7 @@ async function preview(path, body) {
     );
   const others = slots.length - shown.length;
   return [
+    built,
     picture("Now", now),
     picture("Afterwards", then),
     others > 0 && h("p.quiet", `${count(others, "more timeline")} would change.`),
@@ -169,4 +176,9 @@ export async function reopen(version) {
     path: "/retractions",
     request: () => ({ ids }),
   });
+}
+
+export function undo(name, what) {
+  const about = "This is a new change, so earlier views stay as they were, and it can itself be undone.";
+  decide({ title: `Undo ${name}`, about, action: "Undo", path: "/undos", request: () => what });
 }

@@ -23,6 +23,7 @@ export function words(item) {
   if (item.type === "entity") return item.name;
   if (item.type === "conflict")
     return [item.subject, item.predicate && spaced(item.predicate)].filter(Boolean).join(" ") || "Two memories";
+  if (item.about === "judgement") return `A verdict: ${spaced(item.attributes.verdict)}`;
   if (item.about === "link") return `A link: ${spaced(item.text)}`;
   if (item.about === "merge") return `${item.subject} is ${item.object}`;
   const said = item.predicate

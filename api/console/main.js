@@ -5,6 +5,7 @@ import { h, put } from "./dom.js";
 import { empty, failure, later } from "./parts.js";
 import { href, readAddress, refresh, route } from "./route.js";
 import { shell } from "./shell.js";
+import curation from "./views/curation.js";
 import diff from "./views/diff.js";
 import entity from "./views/entity.js";
 import erasures from "./views/erasures.js";
@@ -19,7 +20,7 @@ import sessions from "./views/sessions.js";
 import signInForm from "./views/sign-in.js";
 
 const VIEWS = new Map(
-  Object.entries({ diff, entity, erasures, health, item, jobs, journal, keys, review, search, sessions }),
+  Object.entries({ curation, diff, entity, erasures, health, item, jobs, journal, keys, review, search, sessions }),
 );
 const app = document.getElementById("app");
 let spaces = [];

@@ -12,6 +12,7 @@ const PAGES = [
   ["journal", "Journal", "reader"],
   ["diff", "Diff", "reader"],
   ["sessions", "Sessions", "reader"],
+  ["curation", "Curation", "reader"],
   ["jobs", "Jobs", "reader"],
   ["erasures", "Erasures", "reviewer"],
   ["keys", "Keys", "admin"],

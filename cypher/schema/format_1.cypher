@@ -33,4 +33,7 @@ CREATE INDEX kg_served_session_start IF NOT EXISTS FOR (n:Served) ON (n.session_
 CREATE CONSTRAINT kg_job_uid IF NOT EXISTS FOR (n:Job) REQUIRE n.uid IS UNIQUE;
 CREATE INDEX kg_job_due IF NOT EXISTS FOR (n:Job) ON (n.due);
 CREATE INDEX kg_job_gathering IF NOT EXISTS FOR (n:Job) ON (n.gathering);
+CREATE INDEX kg_change_run IF NOT EXISTS FOR (n:Change) ON (n.run);
+CREATE CONSTRAINT kg_use_uid IF NOT EXISTS FOR (n:Use) REQUIRE n.uid IS UNIQUE;
+CREATE INDEX kg_use_changed IF NOT EXISTS FOR (n:Use) ON (n.changed);
 CREATE CONSTRAINT kg_erasure_uid IF NOT EXISTS FOR (n:Erasure) REQUIRE n.uid IS UNIQUE;

@@ -127,6 +127,7 @@ class _Plan:
         mend(run, [*others, *(Difference("added", *key) for key in self.scope.keys)], self._call.engine.store.browsable)
         run_rows(run, "audit/put:Change", changes)
         _strike_from_logs(run, graph.space, erased, self.scope)
+        run_rows(run, "audit/delete:Use", draft.uids(erased))
         receipts.strike_sources(run, graph.space, erased)
         if any(run_rows(run, f"audit/present:{label}", uids) for label, uids in by_label(self._gone).items()):
             raise KgError("something was still there after it had been deleted, so nothing was erased")
@@ -189,14 +190,15 @@ def _strike_from_logs(run: Run, space: str, erased: set[str], scope: Scope) -> N
         rewritten = []
         for node in [row["node"] for row in pages(run, space, label)]:
             names = [name for name in ("session", "actor") if scope.names_an_erased_entity(node.get(name, ""))]
-            if not names and erased.isdisjoint([*node["ids"], *node.get("held", ())]):
+            planned = (each for _, some, _ in orjson.loads(node.get("planned", "[]")) for each in some)
+            if not names and erased.isdisjoint([*node["ids"], *node.get("held", ()), *planned]):
                 continue
             node |= {
                 name: [each for each in node[name] if each not in erased] for name in ("ids", "held") if name in node
             }
             if "pack" in node:
                 node["pack"] = to_json([each for each in orjson.loads(node["pack"]) if each["id"] not in erased])
-            drop = [*names, "notices", *["session"] * (not node["ids"])]
+            drop = [*names, "notices", "planned", *["session"] * (not node["ids"])]
             rewritten.append({name: value for name, value in node.items() if name not in drop} | {"erased": True})
         run_rows(run, f"audit/put:{label}", rewritten)
 
@@ -228,7 +230,7 @@ def _erase_space(call: Call, request: Erase) -> Erasure:
         return receipts.issue(call, run, "space", counts, [], None)
 
     # Those with the most edges go last, when they have none left.
-    for label in ("Job", "Served", *DERIVED, *reversed([each for each in LABELS if each not in DERIVED])):
+    for label in ("Job", "Served", "Use", *DERIVED, *reversed([each for each in LABELS if each not in DERIVED])):
         while store.write(partial(delete_some, label)):
             pass
     reply.receipt = store.write(finish)

@@ -33,6 +33,7 @@ _NO_TEXT = frozenset(
         "verdict",
         "conflict",
         "kind",
+        "model",
     }
 )
 

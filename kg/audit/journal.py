@@ -120,10 +120,15 @@ def get_change(call: Call, request: GetChange) -> ChangeInFull:
     )
     # A claim is shown as it stands today, so that it is plain whether it can still be taken back.
     now: dict[str, Any] = items.fetch_in(latest, [each.id for each in recorded])
+    # One that still stands was amended: it is shown as it was, and as it became.
+    amended = [version for version in before if not version.recorded_to]
+    former: dict[str, Any] = items.fetch(
+        latest.run, call.space, latest.directory.as_known(at - 1), at, [each.id for each in amended]
+    )
     return ChangeInFull(
         change=change,
-        before=[version for version in before if version.recorded_to],
-        after=after,
+        before=[former.get(version.id, version) for version in before],
+        after=after + amended,
         recorded=[now[each] for each in sorted(now)],
         retracted=retracted,
         truncated=any(len(some) > _MOST_SHOWN for some in lists),

@@ -22,7 +22,7 @@ from kg.writing.persist import persist
 from kg.writing.predicates import redeclare
 from kg.writing.recompute import recompute
 from kg.writing.review import note_rejections
-from kg.writing.withdrawal import revise_after
+from kg.writing.withdrawal import release, revise_after
 
 
 def replay(stored: Graph, head: Head, left_out: Collection[Key], keep_ids: bool) -> Graph:
@@ -96,7 +96,7 @@ class _Replay:
             draft.directory.add_name(Entity(node["id"], node["first_name"], draft.at), node["first_name"])
             draft.born[node["id"]] = node["named_by"]
         for meaning in map(Meaning.from_row, self._recorded[draft.at, "Predicate"]):
-            if meaning.source == "space":
+            if meaning != draft.meaning(meaning.name):
                 redeclare(draft, meaning)
             draft.declared[meaning.name] = meaning
         for node in self._recorded[draft.at, "Event"]:
@@ -109,7 +109,7 @@ class _Replay:
             claim = Claim.from_row({name: node[name] for name in Claim.CONTENT if name in node})
             draft.claims[claim.id] = claim
             draft.new_claims.append(claim)
-            if claim.about in ("entity", "merge"):
+            if claim.about in ("entity", "merge") and claim.live:
                 entity_states.add_claim(draft, claim)
         premises = {each for claim in draft.new_claims for each in claim.details.get("premises", ())}
         draft.load_by_id(premises)
@@ -121,7 +121,7 @@ class _Replay:
     def _turn(self, draft: Draft, turned: dict[str, Any]) -> None:
         nodes = [(self._by_hash[each], status) for each, status in turned.items() if each in self._by_hash]
         draft.load_by_id(node["id"] for node, _ in nodes)
-        for node, status in nodes:
+        for node, status in (each for each in nodes if each[1] != "live"):
             if node["id"] in draft.claims:
                 draft.turn(draft.claims[node["id"]], status)
             else:
@@ -130,6 +130,9 @@ class _Replay:
         claims = [draft.claims[node["id"]] for node, status in nodes if status != "live" and node["id"] in draft.claims]
         revise_after(draft, claims)
         note_rejections(draft, claims)
+        release(
+            draft, [draft.claims[each] for each in sorted(node["id"] for node, status in nodes if status == "live")]
+        )
 
     def _rename(self, created: list[Version], change: Row) -> None:
         strangers = []

@@ -121,7 +121,7 @@ class StandIn:
             self._set(label, uid, {"recorded_to": recorded_at, "retracted_in": self._seq})
             self._join(label, uid, "RETRACTED_IN", change)
             for node, edge in self._supporting.get(uid, ()):
-                if "first_name" in node:
+                if "first_name" in node and edge[3] is None:
                     edge[3] = recorded_at
 
     def _approve(self, uids: list[str], change: str, recorded_at: int) -> None:
@@ -132,6 +132,12 @@ class StandIn:
         for row in rows:
             for edge in self._open_links(row["uid"]):
                 if f"{edge[0]} {id_in(edge[1])}" in row["links"]:
+                    edge[3] = recorded_at
+
+    def _close_mentions(self, pairs: list[list[str]], recorded_at: int) -> None:
+        for event, entity in pairs:
+            for edge in self._open_links(event):
+                if edge[1] == entity:
                     edge[3] = recorded_at
 
     def _open_links(self, uid: str) -> list[Edge]:

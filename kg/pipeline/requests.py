@@ -14,6 +14,8 @@ from kg.stores.base import Row, Run
 from kg.writing.jobs import due, new_job
 
 JobPage = Page[Job]
+# The curator's runs are jobs too, with routes of their own.
+_KINDS = ["extract", "judge"]
 # A job that another process runs is seen to end only by asking the store.
 _ASK_EVERY_SECONDS = 0.25
 # Each waiter takes one of the server's threads. Beyond this many, a caller gets the job as it now stands.
@@ -27,7 +29,7 @@ def _job(node: Row) -> Job:
     )
 
 
-def _awaited(call: Call, job_ids: list[str], seconds: float) -> list[Job]:
+def awaited(call: Call, job_ids: list[str], seconds: float) -> list[Row]:
     pipeline, deadline = call.engine.pipeline, time.monotonic() + seconds
     may_wait = seconds > 0 and _waiters.acquire(blocking=False)
     try:
@@ -35,7 +37,7 @@ def _awaited(call: Call, job_ids: list[str], seconds: float) -> list[Job]:
             rows = call.engine.store.read("jobs/by_id", uids=[f"{call.space}/{each}" for each in job_ids])
             left = deadline - time.monotonic() if may_wait and not pipeline.closing else 0
             if left <= 0 or all("finished_at" in row["node"] for row in rows):
-                return sorted((_job(row["node"]) for row in rows), key=lambda job: job.id)
+                return sorted((row["node"] for row in rows), key=lambda job: job["id"])
             with pipeline.bell:
                 pipeline.bell.wait(min(left, _ASK_EVERY_SECONDS))
     finally:
@@ -71,13 +73,14 @@ def extract(call: Call, request: Extract) -> Jobs:
 
     jobs = engine.store.write(start)
     engine.pipeline.wake()
-    return Jobs(items=_awaited(call, [job["id"] for job in jobs], request.wait))
+    return Jobs(items=list(map(_job, awaited(call, [job["id"] for job in jobs], request.wait))))
 
 
 def get_job(call: Call, request: GetJob) -> Job:
     """Get a job, or wait for it to end."""
-    for job in _awaited(call, [request.id], request.wait):
-        return job
+    for job in awaited(call, [request.id], request.wait):
+        if job["kind"] in _KINDS:
+            return _job(job)
     raise NotFound(f"this space has no job with the id {request.id!r}")
 
 
@@ -89,7 +92,7 @@ def retry_job(call: Call, request: GetJob) -> Job:
         job = stored_job(run, call.space, request.id)
         if job and job["state"] not in ("failed", "waiting"):
             raise Clash(f"this job is {job['state']}; POST /extractions reads events again", code="job_not_failed")
-        if job:
+        if job and job["kind"] in _KINDS:
             run(
                 "jobs/put",
                 rows=[job | {"state": "waiting", "attempts": 0, "finished_at": None, **due(call.engine.clock())}],
@@ -104,6 +107,6 @@ def find_jobs(call: Call, request: FindJobs) -> JobPage:
     """List jobs as they now stand, newest first."""
     snapshot, bounds = Snapshot(call, request), slots.under(call.space)
     bounds["before"] = min(snapshot.position or bounds["before"], bounds["before"])
-    rows = snapshot.run("jobs/newest_first", state=request.state, limit=request.limit + 1, **bounds)
+    rows = snapshot.run("jobs/newest_first", state=request.state, kinds=_KINDS, limit=request.limit + 1, **bounds)
     nodes, cursor = snapshot.page(((row["node"]["uid"], row["node"]) for row in rows), request.limit)
     return JobPage(items=list(map(_job, nodes)), next=cursor, **snapshot.times())

@@ -47,7 +47,7 @@ class Task:
                 return None
             if job["attempts"] >= MOST_ATTEMPTS:
                 # Every attempt so far has taken its process down, or outlived its lease.
-                job |= _ended("failed", now) | {"error": "its worker stopped before it finished"}
+                job |= ended("failed", now) | {"error": "its worker stopped before it finished"}
             else:
                 job |= {"state": "running", "lease": secrets.token_hex(8), "gathering": None, **due(now + lease)}
                 job["attempts"] += 1
@@ -108,7 +108,7 @@ class Task:
                 )
             result = {"change": draft.seq, "held": [claim.id for claim in held], "error": None}
             result["notices"] = list(dict.fromkeys([*notices, *draft.notices]))[:_MOST_NOTICES]
-            draft.jobs[job["id"]] = job | result | _ended("done", draft.now)
+            draft.jobs[job["id"]] = job | result | ended("done", draft.now)
 
         commit(
             self.call,
@@ -117,10 +117,26 @@ class Task:
             fill_and_end,
         )
 
+    def step(self, operation: str, write: Write, fill: Callable[[Draft], None]) -> None:
+        """One of several changes that the job makes."""
+
+        def fill_if_held(draft: Draft) -> None:
+            self._held(draft.run)
+            fill(draft)
+
+        commit(self.call, operation, write, fill_if_held)
+
+    def done(self, result: Row, also: Callable[[Run], object]) -> None:
+        def changes(run: Run, head: Head, job: Row, now: int) -> Row:
+            also(run)
+            return result | {"error": None} | ended("done", now)
+
+        self._update(changes)
+
     def fail(self, error: str, final: bool) -> None:
         def changes(run: Run, head: Head, job: Row, now: int) -> Row:
             if final or job["attempts"] >= MOST_ATTEMPTS:
-                return _ended("failed", now) | {"error": error}
+                return ended("failed", now) | {"error": error}
             pause = int(FIRST_RETRY_SECONDS * 4 ** (job["attempts"] - 1) * 1e6)
             return {"state": "waiting", "lease": None, "error": error, **due(now + pause)}
 
@@ -137,5 +153,5 @@ class Task:
         self._update(changes)
 
 
-def _ended(state: str, now: int) -> Row:
+def ended(state: str, now: int) -> Row:
     return {"state": state, "lease": None, "gathering": None, "finished_at": now, **due(None)}

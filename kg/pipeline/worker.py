@@ -2,18 +2,18 @@
 
 import logging
 import threading
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from kg import ids
 from kg.engine import Engine
 from kg.errors import Invalid, KgError, NotFound
-from kg.pipeline import extracting, judging
 from kg.pipeline.model import LanguageModel, ModelFailure
 from kg.pipeline.task import LeaseLost, OverBudget, Task
 from kg.settings import Settings
 
 POLL_SECONDS = 1.0
-_RUN = {"extract": extracting.run, "judge": judging.run}
+_CHORE_SECONDS = 60.0
 _LOOKED_AT = 20
 _LAST_WORDS_SECONDS = 2.0
 _log = logging.getLogger(__name__)
@@ -28,8 +28,15 @@ def _model(settings: Settings) -> LanguageModel | None:
 
 
 class Pipeline:
-    def __init__(self, engine: Engine, settings: Settings) -> None:
-        self._engine, self.model = engine, _model(settings)
+    def __init__(
+        self,
+        engine: Engine,
+        settings: Settings,
+        runners: Mapping[str, Callable[[Task], None]],
+        chores: list[Callable[[], None]],
+    ) -> None:
+        """There is a runner for each kind of job. The chores are done about once a minute."""
+        self._engine, self.model, self._runners, self._chores = engine, _model(settings), runners, chores
         self._lease_seconds = float(settings.lease_seconds)
         self._tasks: set[Task] = set()
         self._closing = threading.Event()
@@ -40,6 +47,7 @@ class Pipeline:
             threading.Thread(target=self._work, name="jobs", daemon=True) for _ in range(int(settings.workers))
         ]
         self._keeper = threading.Thread(target=self._keep_leases, name="leases", daemon=True)
+        self._scheduler = threading.Thread(target=self._do_chores, name="chores", daemon=True)
 
     @property
     def closing(self) -> bool:
@@ -50,7 +58,7 @@ class Pipeline:
         return bool(self._tasks)
 
     def start(self) -> None:
-        for thread in (*self._workers, self._keeper):
+        for thread in (*self._workers, self._keeper, self._scheduler):
             thread.start()
 
     def wake(self) -> None:
@@ -63,6 +71,7 @@ class Pipeline:
         self._closing.set()
         self.wake()
         self._keeper.join()
+        self._scheduler.join()
         for task in list(self._tasks):
             with suppress(LeaseLost, KgError):
                 task.put_back(until_tomorrow=False)
@@ -100,7 +109,7 @@ class Pipeline:
     def _attempt(self, task: Task) -> None:
         with suppress(LeaseLost):
             try:
-                _RUN[task.job["kind"]](task)
+                self._runners[task.job["kind"]](task)
             except OverBudget:
                 task.put_back(until_tomorrow=True)
             except ModelFailure as failure:
@@ -112,6 +121,14 @@ class Pipeline:
                     # The type alone, since a message may quote the text.
                     _log.warning("job %s failed (%s)", task.job["id"], type(error).__name__)
                     task.fail(f"the service failed ({type(error).__name__})", final=False)
+
+    def _do_chores(self) -> None:
+        while not self._closing.wait(_CHORE_SECONDS):
+            for chore in self._chores:
+                try:
+                    chore()
+                except Exception as error:
+                    _log.warning("a scheduled task failed (%s)", type(error).__name__)
 
     def _keep_leases(self) -> None:
         while not self._closing.wait(self._lease_seconds / 3):

@@ -29,7 +29,7 @@ def restates(earlier: str, later: str) -> bool:
         len(olds) == len(news) == 1 and says_the_same(olds[0], news[0]) and _particulars(earlier) == _particulars(later)
     ):
         return False
-    return _CODE.findall(earlier) == _CODE.findall(later) and _cased_alike(earlier, later)
+    return _CODE.findall(earlier) == _CODE.findall(later) and cased_alike(earlier, later)
 
 
 def says_the_same(old: Clause, new: Clause) -> bool:
@@ -53,7 +53,7 @@ def _particulars(text: str) -> list[tuple[str, bool | str]]:
     ]
 
 
-def _cased_alike(earlier: str, later: str) -> bool:
+def cased_alike(earlier: str, later: str) -> bool:
     """A plain word may begin with either case. In a flag, a unit or an identifier, case has a meaning."""
     first, second = _spellings(earlier), _spellings(later)
     return all(first[word] == second[word] for word in first.keys() & second.keys())

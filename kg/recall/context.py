@@ -11,7 +11,7 @@ from kg.engine import Call
 from kg.errors import NotFound
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
-from kg.recall import pack_text
+from kg.recall import attention, pack_text
 from kg.recall.index import EVENT, KNOWLEDGE, MEMORY, Mask, facet
 from kg.recall.pack_text import HEADINGS
 from kg.recall.ranking import best
@@ -31,7 +31,9 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
     index, shares = inquiry.index, inquiry.preset.shares
     types, starts = index.entries["type"], index.entries["valid_from"]
     trusted = ~index.having(facet("untrusted", "True"))
-    current, admitted = inquiry.admitted(widen=False) & trusted, inquiry.admitted() & trusted
+    admitted = inquiry.admitted() & trusted
+    # What is archived comes only if it is asked for.
+    current = inquiry.admitted(widen=False) & trusted & ~attention.archived(index, inquiry.snapshot.head)
     ranking = inquiry.rank(admitted) if has_query else None
     taken: set[str] = set()
 

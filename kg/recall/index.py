@@ -4,6 +4,7 @@ An entry is an item over one period of record time in which nothing that filters
 for each chunk of its text. Nothing is removed, so the index answers as of any time. Hold `lock` while using it.
 """
 
+import math
 import re
 import threading
 from array import array
@@ -33,6 +34,7 @@ EVENT, MEMORY, KNOWLEDGE, ENTITY = range(4)
 NONE = -1
 Mask = NDArray[np.bool_]
 _SPECIFIC = re.compile(r"\d+|(?<=[^.!?] )[A-Z]\w+|\b(?:not?|never)\b|n['’]t")
+_LASTING_KINDS = ("decision", "procedure", "identity", "langgraph")
 _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
 # Each column's type, and its value where an entry has none.
 _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
@@ -48,6 +50,10 @@ _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     "specifics": (np.int64, 0),
     # A hash that the versions of one fact or memory share.
     "fact": (np.int64, 0),
+    # See `attention.py`.
+    "used_at": (np.int64, 0),
+    "strength": (np.float32, 0),
+    **dict.fromkeys(("decays", "archived"), (np.bool_, False)),
 }
 _ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     **dict.fromkeys(("entry", "start", "end"), (np.int32, 0)),
@@ -121,6 +127,8 @@ class SpaceIndex:
         self.name_words: defaultdict[str, dict[str, int]] = defaultdict(dict)
         self.spotter = NameSpotter(space)
         self.term_count, self.tried_seq, self.searched = 0, 0, False
+        self.uses: dict[str, Row] = {}
+        self.attended_at, self.last_use = -math.inf, 0
         self._directory = Directory.in_memory(space)
         self._entries_of: dict[str, tuple[int, ...]] = {}
         # What the columns do not say of each fact. Facts are small, so a hit on one need not be read from the graph.
@@ -158,6 +166,25 @@ class SpaceIndex:
         return after & ~np.isin(facts, facts[before & ~after]) & ~before, before & ~np.isin(
             facts, facts[after & ~before]
         ) & ~after
+
+    def latest_entry(self, item_id: str) -> int | None:
+        return self._entries_of.get(item_id, (None,))[-1]
+
+    def is_worded(self, entry: int) -> bool:
+        """Whether a fact has a text of its own."""
+        return "text" in orjson.loads(self._facts[entry])[2]
+
+    def attend(self, uses: Iterable[Row]) -> None:
+        for use in uses:
+            if use["noted_at"] >= self.uses.get(use["id"], use)["noted_at"]:
+                self.uses[use["id"]], self.last_use = use, max(self.last_use, use["noted_at"])
+                self._apply_use(use["id"])
+
+    def _apply_use(self, item_id: str) -> None:
+        if use := self.uses.get(item_id):
+            own, column = list(self._entries_of.get(item_id, ())), self.entries
+            column["used_at"][own] = np.maximum(column["used_at"][own], use.get("used_at", 0))
+            column["strength"][own], column["archived"][own] = use.get("strength", 0), bool(use.get("archived_in"))
 
     def item(self, entry: int, valid_at: int, known_at: int) -> Item | None:
         """An entry that stands at `known_at`, as a reply gives it. None for prose, whose text is only in the graph."""
@@ -223,11 +250,13 @@ class SpaceIndex:
             entry = self._add(
                 version.id,
                 marks.get("text", words),
-                words if "text" in marks else version.topic,
+                words if "text" in marks and version.predicate else version.topic,
                 marks | {"kind": marks.get("kind", present.DEFAULT_KINDS[version.type])},
                 end,
                 type=TYPES.index(version.type),
                 fact=hash(version.fact),
+                used_at=marks["at"],
+                decays=not marks.get("pinned") and marks.get("kind") not in _LASTING_KINDS,
                 valid_from=version.valid_from,
                 valid_to=version.end,
                 recorded_from=marks["at"],
@@ -240,6 +269,7 @@ class SpaceIndex:
                 session := marks.get("metadata", {}).get("session"), str
             ):
                 self.accounts[entry] = session, marks["kind"]
+            self._apply_use(version.id)
             if version.type == "knowledge":
                 self._facts[entry] = to_json([version.recorded_from, version.value, marks])
             for node in set(ends_of_edge) - {NONE}:

@@ -14,7 +14,7 @@ from kg.engine import Call
 from kg.errors import Invalid
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
-from kg.recall import question
+from kg.recall import attention, question
 from kg.recall.index import EVENT, TYPES, Mask, facet, metadata_facets
 from kg.recall.ranking import Ranked, Ranking
 from kg.schemas import recall as schemas
@@ -37,7 +37,8 @@ class Inquiry:
     def __init__(self, call: Call, snapshot: Snapshot, asking: schemas.Asking, query: str, time_given: bool) -> None:
         self.snapshot, self.service, self.notices = snapshot, call.engine.recall, list[str]()
         self.index = self.service.index(snapshot.head)
-        self._query = query
+        attention.refresh(call.engine, self.index)
+        self._query, self._now = query, call.engine.clock()
         self._name = asking.preset or "default"
         self.reference = snapshot.instant(asking.reference_time, "reference_time", snapshot.valid_at)
         self.period = dates.period_in(query, self.reference, snapshot.head.time_zone)
@@ -96,7 +97,17 @@ class Inquiry:
             for word in self._query.split() if self._embedding.tokens else ():
                 rarity = max((asked.terms.get(analysis.term(each), 0) for each in analysis.words(word)), default=0)
                 asked.token_weights += [1 + rarity] * embedder.token_count(word)
-        return Ranking(self.index, asked, admitted, weights, self.reference, cache.tokens if cache else None)
+        return Ranking(
+            self.index, asked, admitted, weights, self.reference, cache.tokens if cache else None, self._neglect
+        )
+
+    def _neglect(self, entries: Any) -> Any:
+        head = self.snapshot.head
+        return (
+            1
+            - attention.retrievability(self.index, head, self._now, entries)
+            + attention.archived(self.index, head)[entries]
+        )
 
     def span(self, row: int) -> tuple[int, int]:
         """A text's last chunk has no set end, since a fact's sentence grows when an entity in it is renamed."""
@@ -157,7 +168,7 @@ def _filtered(inquiry: Inquiry, search: schemas.Search) -> Mask:
     return mask
 
 
-def _search(call: Call, snapshot: Snapshot, search: schemas.Search, time_given: bool) -> dict[str, Any]:
+def search_in(call: Call, snapshot: Snapshot, search: schemas.Search, time_given: bool) -> dict[str, Any]:
     if search.query.isspace():
         raise Invalid("query", "is blank")
     inquiry = Inquiry(call, snapshot, search, search.query, time_given)
@@ -230,7 +241,7 @@ def recall(call: Call, request: schemas.RecallRequest) -> schemas.RecallReply:
     if others:
         return _recall_across(call, request, others)
     snapshot = Snapshot(call, request)
-    results = _search(call, snapshot, request, request.valid_at is not None)
+    results = search_in(call, snapshot, request, request.valid_at is not None)
     served_id = call.engine.recall.served.note(call, snapshot, request.actor, [hit.id for hit in results["items"]])
     return schemas.RecallReply(served_id=served_id, **results, **snapshot.times())
 
@@ -242,7 +253,7 @@ def _recall_across(call: Call, request: schemas.RecallRequest, others: dict[str,
     for space, known_at in {call.space: request.known_at, **others}.items():
         there = replace(call, space=space)
         snapshot = Snapshot(there, request.model_copy(update={"known_at": known_at}))
-        searched[space] = there, snapshot, _search(there, snapshot, request, request.valid_at is not None)
+        searched[space] = there, snapshot, search_in(there, snapshot, request, request.valid_at is not None)
     # A score says how a hit stands out within its own space, so the spaces take turns. One with no answer goes last.
     ranked = sorted(
         ((not results["answerable"], place, order), space, hit)
@@ -266,7 +277,7 @@ def recall_batch(call: Call, request: schemas.RecallBatch) -> schemas.BatchReply
     """Run several searches and fetch several ids, all from one snapshot."""
     snapshot = Snapshot(call, request)
     results = [
-        schemas.Results(**_search(call, snapshot, each, request.valid_at is not None)) for each in request.searches
+        schemas.Results(**search_in(call, snapshot, each, request.valid_at is not None)) for each in request.searches
     ]
     found = items.fetch_in(snapshot, request.ids)
     served = dict.fromkeys([*(hit.id for each in results for hit in each.items), *found])

@@ -9,6 +9,7 @@ from kg import ids, instants, slots
 from kg.engine import Call, Engine
 from kg.errors import NotFound
 from kg.reading.snapshot import Snapshot
+from kg.recall import attention
 from kg.records import present, to_json
 from kg.schemas.recall import FindServed, PackItem, ServedEntry
 from kg.schemas.replies import Page
@@ -19,6 +20,7 @@ _FLUSH_SECONDS = 1.0
 _PURGE_EVERY = 600
 _MOST_WAITING = 100_000
 _BATCH = 1000
+_USED_HITS = 3
 _log = logging.getLogger(__name__)
 
 
@@ -27,12 +29,19 @@ class ServedLog:
         self._engine = engine
         # If the store stays away, the oldest entries give way rather than memory growing without end.
         self._waiting: deque[Row] = deque(maxlen=_MOST_WAITING)
+        self._uses: deque[Row] = deque(maxlen=_MOST_WAITING)
         self._flushing, self._closing = threading.Lock(), threading.Event()
         self._writer = threading.Thread(target=self._write_forever, name="served", daemon=True)
         self._writer.start()
 
     def note(
-        self, call: Call, snapshot: Snapshot, actor: str | None, item_ids: list[str], pack: list[PackItem] | None = None, session: str | None = None
+        self,
+        call: Call,
+        snapshot: Snapshot,
+        actor: str | None,
+        item_ids: list[str],
+        pack: list[PackItem] | None = None,
+        session: str | None = None,
     ) -> str:
         now = call.engine.clock()
         served_id = f"s_{ids.sortable_time(now)}{secrets.token_hex(3)}"
@@ -52,17 +61,27 @@ class ServedLog:
             "expiry": ids.sortable_time(now + snapshot.head.served_days * instants.DAY),
         }
         self._waiting.append(present(entry))
+        # A reviewer's look is no use, and of a search's hits only the first few are.
+        if actor != "console":
+            attention.note_use(call, snapshot.head, item_ids if pack is not None or session else item_ids[:_USED_HITS])
         return served_id
+
+    def note_uses(self, rows: list[Row]) -> None:
+        self._uses.extend(rows)
 
     def flush(self) -> None:
         with self._flushing:
-            for _ in range(0, len(self._waiting), _BATCH):
-                rows = [self._waiting.popleft() for _ in range(min(_BATCH, len(self._waiting)))]
-                try:
-                    self._engine.store.write(lambda run: run("served/create", rows=rows))  # noqa: B023
-                except Exception:
-                    self._waiting.extendleft(reversed(rows))
-                    raise
+            self._write("served/create", self._waiting)
+            self._write("curation/put_uses", self._uses)
+
+    def _write(self, query: str, waiting: deque[Row]) -> None:
+        for _ in range(0, len(waiting), _BATCH):
+            rows = [waiting.popleft() for _ in range(min(_BATCH, len(waiting)))]
+            try:
+                self._engine.store.write(lambda run: run(query, rows=rows))  # noqa: B023
+            except Exception:
+                waiting.extendleft(reversed(rows))
+                raise
 
     def purge(self) -> None:
         now = ids.sortable_time(self._engine.clock())

@@ -13,7 +13,6 @@ from typing import Literal
 
 import numpy as np
 
-from kg import ids, instants
 from kg.engine import Engine
 from kg.errors import Clash, NotFound, Unavailable
 from kg.recall import feed
@@ -102,7 +101,7 @@ class Recall:
 
     def sweep(self) -> None:
         """Drop what this process keeps of erased text. Others do the same within a minute."""
-        heads = {head.birth: head for head in self._heads()}
+        heads = {head.birth: head for head in self._engine.heads()}
         with self._lock:
             for birth, index in list(self._indexes.items()):
                 if birth not in heads or index.rewritten_seq < heads[birth].rewritten_seq:
@@ -118,11 +117,6 @@ class Recall:
                     index = self.index(self._engine.head(heads[birth].name))
                     with index.lock:
                         self.cache.keep_only(birth, index.rows["key"].tolist(), index.rewritten_seq)
-
-    def _heads(self) -> list[Head]:
-        everything = {"after": "", "before": ids.LAST, "names": None, "limit": 2**31 - 1}
-        rows = self._engine.store.read("reads/spaces", known_at=instants.LATEST, **everything)
-        return [Head.from_row(row["node"]) for row in rows if not row["node"].get("erasing")]
 
     def _evict(self) -> None:
         with self._lock:
@@ -224,7 +218,7 @@ class Recall:
         with self._sweeping:
             cache = VectorCache(self._cache_file, embedder.identity)
             progress = cache.progress()
-            for head in self._heads():
+            for head in self._engine.heads():
                 self._note_backlog(head.name, max(0, head.seq - progress.get(head.birth, 0)), head.seq)
             self.cache, self.embedder, self.status = cache, embedder, "ready"
         self._model_tried.set()

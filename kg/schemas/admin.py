@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field
 
+from kg.schemas.curation import Curation
 from kg.schemas.fields import MOST_ITEMS, Id, Label, Request, Role, SpaceName, Time
 from kg.schemas.ingestion import Ingestion
 from kg.schemas.presets import Preset
@@ -30,6 +31,8 @@ class SpaceSettings(Request):
     """How long the log of what was served keeps a new entry; 30 days by default."""
     ingestion: Ingestion | None = None
     """How events and memories are read. Only the fields that are given change."""
+    curation: Curation | None = None
+    """Decay, and the curator's schedule and caps. Only the fields that are given change."""
 
 
 class Space(Reply):
@@ -38,6 +41,7 @@ class Space(Reply):
     presets: dict[str, Preset]
     served_days: int
     ingestion: Ingestion
+    curation: Curation
     tokens_spent_today: int
     created_at: datetime
     seq: int

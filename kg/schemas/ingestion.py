@@ -12,7 +12,7 @@ from kg.schemas.fields import MOST_ITEMS, Id, Label, Name, Request, Share
 from kg.schemas.reads import Paged
 from kg.schemas.replies import Reply
 
-JobState = Literal["waiting", "running", "done", "failed"]
+JobState = Literal["waiting", "running", "done", "failed", "cancelled"]
 _PATTERN_SECONDS = 0.1
 
 

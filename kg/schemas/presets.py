@@ -25,6 +25,8 @@ class Weights(Request):
     importance: Amount = 0.2
     confidence: Amount = 0.2
     recency: Amount = 0.03
+    attention: Amount = 0.1
+    """What an item loses as it fades. An archived one loses twice that."""
 
 
 class Shares(Request):

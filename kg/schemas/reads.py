@@ -110,7 +110,7 @@ class ChangeFilter(Request):
     until: Time | None = None
     """Recorded from `since`, and before `until`."""
     entity: Name | None = None
-    cause: Literal["caller", "import", "rule", "prose", "model", "reviewer"] | None = None
+    cause: Literal["caller", "import", "rule", "prose", "model", "reviewer", "curator"] | None = None
     """`rule`: the time rules closed something. `prose`: text was read with no model."""
 
 
@@ -120,6 +120,10 @@ class FindChanges(ChangeFilter, Paged):
     order: Literal["oldest", "newest"] = "oldest"
     idempotency_key: Label | None = None
     """Only the change that was made under this key."""
+
+
+class GetImport(Request):
+    id: Label
 
 
 class GetChange(Request):

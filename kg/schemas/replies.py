@@ -209,6 +209,12 @@ class Change(ChangeStamp):
     conflicts: list[str]
 
 
+class Import(Reply):
+    id: str
+    changes: list[int]
+    rollbacks: int
+
+
 class Predicate(Reply):
     name: str
     cardinality: Cardinality | None

@@ -42,6 +42,8 @@ class Write(Request):
     """Write only if this is still the number of the space's last change."""
     dry_run: bool = False
     """Give the reply that the write would give, and store nothing."""
+    import_id: Label | None = None
+    """Files the change under an import, which can be rolled back as a whole."""
     recorded_at: Time | None = None
     """Admins only: record this as of an earlier time, no earlier than the space's last change."""
 

@@ -9,12 +9,15 @@ from kg.reading.present import DEFAULT_KINDS
 from kg.records import Claim
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import Amend, KnowledgeKind, given
+from kg.stores.base import Row
 from kg.writing.closing import stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
 from kg.writing.references import References
 
 _AMENDABLE = ("tags", "kind", "confidence", "importance", "metadata", "pinned")
+# The curator also rewords an item, and files a memory under one that it repeats.
+_CURATED = ("text", "restates")
 
 
 def amend(call: Call, request: Amend) -> WriteReply:
@@ -35,14 +38,18 @@ def amend(call: Call, request: Amend) -> WriteReply:
                 targets[claim.id] = None
 
         take_each("ids", request.ids, take)
-        for target in targets:
-            amendment = draft.add_claim("amendment", target=target, details=changes)
-            draft.reply_ids.append(amendment.id)
-            if request.kind:
-                _keep_ended(draft, draft.claims[target], amendment)
-        reamend(draft, set(targets))
+        amend_claims(draft, list(targets), changes)
 
     return commit(call, "amend", request, fill)
+
+
+def amend_claims(draft: Draft, targets: list[str], changes: Row) -> None:
+    for target in targets:
+        amendment = draft.add_claim("amendment", target=target, details=changes)
+        draft.reply_ids.append(amendment.id)
+        if "kind" in changes:
+            _keep_ended(draft, draft.claims[target], amendment)
+    reamend(draft, set(targets))
 
 
 def _keep_ended(draft: Draft, claim: Claim, amendment: Claim) -> None:
@@ -63,15 +70,19 @@ def reamend(draft: Draft, claim_ids: set[str]) -> None:
     draft.load_by_id(claim_ids)
     for claim_id, concerning in draft.concerning(claim_ids).items():
         claim = draft.claims[claim_id]
+        amendments, was_filed = [each for each in concerning if each.about == "amendment"], "restates" in claim.amended
         claim.amended = {
-            key: value for each in concerning if each.about == "amendment" for key, value in each.details.items()
+            key: value for each in amendments for key, value in each.details.items() if key in (*_AMENDABLE, *_CURATED)
         }
+        if mentioned := [each.subject for each in amendments if each.subject]:
+            claim.amended["mentions"] = [*claim.details.get("mentions", ()), *mentioned]
         moving = [claim]
-        if "topic" in claim.details:
-            # The kind is part of a topic's slot, so what closes the memory goes with it.
+        if "topic" in claim.details or was_filed or "restates" in claim.amended:
+            # That is part of its slot, so what closes the memory goes with it.
             moving += [each for each in concerning if each.about == "memory"]
+            name, default = ("kind", DEFAULT_KINDS["memory"]) if "topic" in claim.details else ("restates", claim.id)
             for closer in moving[1:]:
-                closer.amended = {"kind": claim.attributes.get("kind", DEFAULT_KINDS["memory"])}
+                closer.amended = {name: claim.attributes.get(name, default)}
         for each in moving:
             draft.refile(each)
         draft.stir(moving)

@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import orjson
 
-from kg import chain, instants, slots
+from kg import chain, imports, instants, slots
 from kg.directory import Directory
 from kg.engine import Call, lock
 from kg.errors import Clash, Forbidden, Invalid
@@ -96,7 +96,10 @@ def _change(call: Call, operation: str, request: Write, draft: Draft, fingerprin
         "actor": request.actor,
         "actor_salt": (actor_salt := request.actor and chain.new_salt()),
         "actor_digest": actor_salt and chain.digest(actor_salt, request.actor),
-        "cause": "import" if any("origin" in claim.details for claim in draft.new_claims) else draft.cause,
+        "cause": "import"
+        if request.import_id or any("origin" in claim.details for claim in draft.new_claims)
+        else draft.cause,
+        "run": request.import_id and imports.mark(draft.space, request.import_id),
         "reason": request.reason,
         "salt": salt,
         "reason_digest": chain.digest(salt, request.reason),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kg.instants import DAY
 from kg.memory_finder import LONGEST_MEMORY, Known, MemoryFinder
 from kg.names import fold_name
+from kg.prose import words
 from kg.prose.clauses import clauses
 from kg.prose.comparison import compare
 from kg.prose.statements import statements_in
@@ -76,7 +77,7 @@ def _is_compared(claim: Claim) -> bool:
     return len(claim.text or "") <= LONGEST_MEMORY and _kind(claim) not in _UNTOUCHED_KINDS
 
 
-def _are_apart(one: Claim, other: Claim) -> bool:
+def are_apart(one: Claim, other: Claim) -> bool:
     """Whether the caller has said that they are about different things, or has already said how they stand."""
     first, second = one.attributes, other.attributes
     entities = [set(each.get("entities") or ()) for each in (first, second)]
@@ -100,10 +101,11 @@ def _has_no_subject(claim: Claim) -> bool:
     return any(not each.subject for each in clauses(claim.text or ""))
 
 
-def _may_recur(claim: Claim) -> bool:
-    """ "I paid the rent" can be news again next month."""
-    return any(
-        each.has("past", "perfect") and each.verb != "be" and not each.when and not each.says("by")
+def is_new_occasion(claim: Claim, others: list[Claim]) -> bool:
+    """ "I paid the rent" can be news again next month, and "I ran today" the next day."""
+    return abs((claim.valid_from or 0) - max(each.valid_from or 0 for each in others)) >= DAY and any(
+        (each.has("past", "perfect") and each.verb != "be" and not each.when and not each.says("by"))
+        or any(word.kind == words.DAY for word in (*each.rest, *each.when))
         for each in clauses(claim.text or "")
     )
 
@@ -149,7 +151,7 @@ class _Detection:
         seen: list[_Standing] = [own]
         for found, other_id, is_earlier in matches:
             other = self._standing.get(other_id)
-            if other is None or any(other is each for each in seen) or _are_apart(claim, other.claims[0]):
+            if other is None or any(other is each for each in seen) or are_apart(claim, other.claims[0]):
                 continue
             earlier, later = (other, own) if is_earlier else (own, other)
             if not earlier.start <= later.start < min(earlier.end, later.end):
@@ -185,10 +187,9 @@ class _Detection:
             or "supersedes" in claim.details
         ):
             return False
-        last_told = max(each.valid_from or 0 for each in other.claims)
-        if not self._may_close(claim) or (_may_recur(claim) and abs((claim.valid_from or 0) - last_told) >= DAY):
+        if not self._may_close(claim) or is_new_occasion(claim, other.claims):
             return False
-        claim.details["restates"] = first.details.get("restates", first.id)
+        claim.details["restates"] = first.attributes.get("restates", first.id)
         other.claims.append(claim)
         self._standing[claim.id] = other
         return True

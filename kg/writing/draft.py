@@ -54,6 +54,7 @@ class Draft:
         self.notices: list[str] = []
         # The jobs that it makes or changes, by id.
         self.jobs: dict[str, Row] = {}
+        self.uses: list[Row] = []  # See `kg/recall/attention.py`.
         self.consumed: dict[str, str] = {}  # Earlier events, each with the job that has now read it.
 
     def uid(self, item_id: str) -> str:
@@ -101,7 +102,8 @@ class Draft:
         found: dict[str, list[Claim]] = {each: [] for each in claim_ids}
         older = [each for each in found if ids.change_of(each) < self.seq]
         stored = self.load("writes/load_claims_concerning", uids=self.uids(older)) if older else []
-        for claim in sorted([*stored, *self.new_claims], key=lambda claim: claim.id):
+        released = (self.claims[each] for each, status in self.turned.items() if status == "live")
+        for claim in sorted({*stored, *released, *self.new_claims}, key=lambda claim: claim.id):
             if claim.live and claim.target in found:
                 found[claim.target].append(claim)
         return found

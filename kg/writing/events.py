@@ -65,11 +65,15 @@ def add_events(call: Call, request: AddEvents) -> WriteReply:
         spotted = naming.mentioned_in(draft, [content["text"] for content, _ in new])
         for (content, details), found in zip(new, spotted, strict=True):
             details["mentions"] = list(dict.fromkeys(details["mentions"] + found))
-            draft.event_mentions += [(content["id"], each) for each in details["mentions"]]
-            key = f"{draft.space}/{ids.sortable_time(content['occurred_at'])}/{draft.ids.next(ids.EVENT)}"
-            draft.events.append(sealed(draft.space, content | {"details": to_json(details)}) | {"key": key})
+            append_event(draft, content, details)
 
     return commit(call, "add_events", request, fill)
+
+
+def append_event(draft: Draft, content: Row, details: Row) -> None:
+    draft.event_mentions += [(content["id"], each) for each in details["mentions"]]
+    key = f"{draft.space}/{ids.sortable_time(content['occurred_at'])}/{draft.ids.next(ids.EVENT)}"
+    draft.events.append(sealed(draft.space, content | {"details": to_json(details)}) | {"key": key})
 
 
 def _content(draft: Draft, item: NewEvent, settings: Ingestion) -> tuple[Row, Row]:

@@ -15,6 +15,8 @@ def marks_from(support: list[Claim], closers: list[Claim], start: int, end: int)
             marks.setdefault("from_label", attributes["from_label"])
         if claim.text and claim.about == "knowledge":
             marks["text"] = claim.text
+        if "text" in claim.amended:
+            marks["text"] = claim.amended["text"]
         if "kind" in attributes:
             marks["kind"] = attributes["kind"]
         if attributes.get("tags"):

@@ -65,6 +65,7 @@ def persist(draft: Draft, revision: Revision, change: Row, browsable: bool) -> N
     _run_rows(draft, "writes/create_conflicts", conflicts)
     _update(draft, "conflicts", draft.conflict_updates)
     _run_rows(draft, "jobs/put", list(draft.jobs.values()))
+    _run_rows(draft, "curation/put_uses", draft.uses)
     _update(draft, "events", {event_id: {"consumed_by": job_id} for event_id, job_id in draft.consumed.items()})
 
 
@@ -93,13 +94,22 @@ def _link(draft: Draft, query: str, pairs: dict[str, list[tuple[str, str]]]) -> 
 
 def _link_ledger(draft: Draft) -> None:
     sources = [(claim.id, source) for claim in draft.new_claims for source in claim.details.get("sources", ())]
-    of_entities = [claim for claim in draft.new_claims if claim.about in ("entity", "merge")]
+    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.turned if each in draft.claims)]
+    of_entities = [claim for claim in moved if claim.about in ("entity", "merge") and claim.live]
+    # An event is linked to an entity that arrived after it for as long as a claim says so.
+    late = [
+        (claim.live, (claim.details["sources"][0], claim.subject))
+        for claim in moved
+        if claim.about == "link" and claim.subject
+    ]
+    if gone := [draft.uids(pair) for live, pair in late if not live]:
+        draft.run("writes/close_mentions", pairs=gone, recorded_at=draft.at)
     pairs = {
         "from_events": [pair for pair in sources if not ids.could_be_ours(pair[1], ids.CLAIM)],
         "from_claims": [pair for pair in sources if ids.could_be_ours(pair[1], ids.CLAIM)],
         "concerns": [(claim.id, claim.target) for claim in draft.new_claims if claim.target],
         "describes": [(each, claim.id) for claim in of_entities for each in (claim.subject, claim.object) if each],
-        "mentions": draft.event_mentions,
+        "mentions": draft.event_mentions + [pair for live, pair in late if live],
     }
     _link(draft, "writes/link_ledger", pairs)
 

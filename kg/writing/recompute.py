@@ -95,7 +95,7 @@ class _Comparison:
             self._revision.marks[version] = marks
             links = {("SUPPORTED_BY", claim.id) for claim in support} | {("CLOSED_BY", claim.id) for claim in closers}
             if version.type == "memory":
-                links |= {("MENTIONS", each) for claim in support for each in claim.details.get("mentions", ())}
+                links |= {("MENTIONS", each) for claim in support for each in claim.attributes.get("mentions", ())}
             self._revision.linked += [(version, kind, target) for kind, target in links - version.links]
             if gone := version.links - links:
                 self._revision.unlinked[version] = gone

@@ -11,7 +11,7 @@ from kg.writing.contradictions import reconsider
 from kg.writing.draft import Draft, take_each
 from kg.writing.placement import place
 from kg.writing.references import References
-from kg.writing.withdrawal import withdraw
+from kg.writing.withdrawal import release, withdraw
 
 
 def _claims(draft: Draft, request: Review, statuses: tuple[str, ...], otherwise: str) -> list[Claim]:
@@ -33,8 +33,7 @@ def approve(call: Call, request: Review) -> WriteReply:
     """Release held claims. Each counts from now on, in the place where it was recorded."""
 
     def fill(draft: Draft) -> None:
-        for claim in _claims(draft, request, ("held",), "is not a claim that waits for review"):
-            draft.turn(claim, "live")
+        release(draft, _claims(draft, request, ("held",), "is not a claim that waits for review"))
 
     return commit(call, "approve", request, fill)
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from kg.records import Claim, ClaimStatus
+from kg.errors import Clash
+from kg.records import CURATED, Claim, ClaimStatus
 from kg.writing import entity_states
 from kg.writing.amendment import reamend
 from kg.writing.draft import Draft
@@ -26,7 +27,12 @@ def withdraw(
     frontier = list(gone)
     while frontier:
         rows = draft.run("writes/load_dependents", uids=draft.uids(frontier))
-        unfounded = [draft.adopt(row).id for row in rows if all(source in gone for source in row["live_sources"])]
+        dependents = ((draft.adopt(row), row["live_sources"]) for row in rows)
+        unfounded = [
+            claim.id
+            for claim, sources in dependents
+            if claim.details.get("cause") == CURATED or gone.keys() >= set(sources)
+        ]
         frontier = sorted(each for each in unfounded if each not in gone and each not in draft.turned)
         gone |= dict.fromkeys(frontier)
     draft.turned |= dict.fromkeys(event_ids, "retracted")
@@ -35,6 +41,22 @@ def withdraw(
         draft.turn(claim, statuses.get(claim.id, "retracted"))
     revise_after(draft, withdrawn)
     return withdrawn
+
+
+def release(draft: Draft, claims: list[Claim]) -> None:
+    """Let held or retracted claims count, each in the place where it was recorded."""
+    for claim in claims:
+        draft.directory.load([claim.subject, claim.object])
+        if claim.about == "merge":
+            merged, kept = (draft.directory[each or ""] for each in (claim.subject, claim.object))
+            if draft.directory.root(merged) is not merged or draft.directory.root(kept) is merged:
+                raise Clash(
+                    f"{merged.id} has been merged otherwise since {claim.id} was recorded", code="already_merged"
+                )
+        draft.turn(claim, "live")
+        if claim.about in ("entity", "merge"):
+            entity_states.add_claim(draft, claim)
+    reamend(draft, {claim.target for claim in claims if claim.about == "amendment" and claim.target})
 
 
 def revise_after(draft: Draft, withdrawn: list[Claim]) -> None:

@@ -1,7 +1,36 @@
 import { call, getNow, has, mayWrite, post, session } from "../api.js";
 import { count, h, put } from "../dom.js";
 import { badge, button, details, dialog, field, heading, later, panel, table } from "../parts.js";
+import { href } from "../route.js";
 import { when } from "../time.js";
+
+async function report() {
+  const stats = await getNow("/stats");
+  const figure = (number, ids = []) => [
+    number.toLocaleString("en"),
+    ids.slice(0, 3).map((id) => [" ", h("a", { href: href("item", id) }, h("code", id))]),
+  ];
+  const { counts, examples, recall } = stats;
+  return h(
+    "div.sides",
+    details({
+      Facts: figure(counts.knowledge),
+      Memories: figure(counts.memory),
+      Events: figure(counts.event),
+      Entities: figure(counts.entity),
+      "With no source": figure(stats.without_source),
+      "Recall's self-test": [`${recall.found} of ${recall.asked} found`, figure("", recall.missed)],
+    }),
+    details({
+      Duplicates: figure(stats.duplicates, examples.duplicates),
+      "Open conflicts": figure(stats.open_conflicts),
+      "Held claims": figure(stats.held),
+      Fading: figure(stats.fading, examples.fading),
+      Archived: figure(stats.archived, examples.archived),
+      "Failed jobs": figure(stats.failed_jobs),
+    }),
+  );
+}
 
 function verification() {
   const result = h("div");
@@ -96,6 +125,7 @@ export default async function health() {
         }),
       ),
     ),
+    panel("Contents", later(report)),
     has("reviewer") && panel("Verification", verification()),
     panel("Neo4j Browser", analysts()),
   ];

@@ -1,5 +1,5 @@
 import { download, get, getNow, mayWrite } from "../api.js";
-import { reopen } from "../decisions.js";
+import { reopen, undo } from "../decisions.js";
 import { clip, h, spaced } from "../dom.js";
 import { itemList, link } from "../items.js";
 import {
@@ -27,6 +27,7 @@ const CAUSES = {
   prose: "Prose detector",
   model: "Model",
   reviewer: "Reviewer",
+  curator: "Curator",
 };
 
 async function inFull(seq) {
@@ -34,7 +35,7 @@ async function inFull(seq) {
   const row = (version) =>
     h(
       "li",
-      h("div", link(version), h("p.step", period(version))),
+      h("div", link(version), h("p.step", [period(version), version.kind, ...version.tags].join(" · "))),
       !version.recorded_to &&
         change.closed.includes(version.id) &&
         mayWrite("writer") &&
@@ -63,6 +64,12 @@ async function inFull(seq) {
     recorded.length > 0 && [h("h3", "Recorded"), itemList(recorded)],
     retracted.length > 0 && [h("h3", "Retracted"), itemList(retracted)],
     truncated && h("p.quiet", "The lists are cut short. A diff across this change shows all of it."),
+    mayWrite("writer") &&
+      !["erase", "repair"].includes(change.operation) &&
+      h(
+        "p",
+        button("Undo…", () => undo(`change ${change.seq}`, { change: change.seq })),
+      ),
     details({
       Reason: change.reason,
       Key: change.key,

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MERGE (n:Use {uid: row.uid})
+SET n += row

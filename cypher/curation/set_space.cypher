@@ -1,0 +1,2 @@
+MATCH (s:Space {name: $space})
+SET s += $changes
