@@ -90,15 +90,13 @@ def growth(engine: Engine, samples: list[Fields]) -> None:
             loaded += 1000
         # As if the curator had seen these, which is not what is timed.
         seen = {"curated_to": engine.head(door.space).recorded_at}
-        engine.store.write(lambda run: run("curation/set_space", space=door.space, changes=seen))  # noqa: B023
+        engine.store.write(lambda run: run("admin/set_space", space=door.space, changes=seen))  # noqa: B023
         taken = []
         for _ in range(6):
             door("add_memories", {"memories": [{"text": texts.pop()} for _ in range(100)], "interpret": False})
             taken.append(seconds(door, "curate", {}))
         times.append(statistics.median(taken[1:]))
-    print(
-        f"A run after 100 new memories: {times[0]:.2f} s among 10,000, {times[1]:.2f} s among 100,000; {times[1] / times[0]:.2f}x"
-    )
+    print(f"After 100 new: {times[0]:.2f} s among 10,000, {times[1]:.2f} s among 100,000; {times[1] / times[0]:.2f}x")
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ GENESIS = "0" * 64
 # Of a Change node. The last four are JSON: the digests of all that it recorded; the hashed id and new status of each
 # item that it retracted or approved; and, for an erasure, the digests that went and the changes
 # that lost their reasons.
-_COVERED = (
+COVERED = (
     *("seq", "recorded_at", "imported_at", "operation", "key", "actor_digest", "cause", "reason_digest"),
     *("digests", "turned", "erased", "cleared"),
 )
@@ -25,7 +25,7 @@ def digest(salt: str, *content: Any) -> str:
 
 
 def covered(change: dict[str, Any]) -> list[Any]:
-    return [change.get(field) for field in _COVERED]
+    return [change.get(field) for field in COVERED]
 
 
 def change_hash(change: dict[str, Any]) -> str:

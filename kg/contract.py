@@ -113,6 +113,12 @@ class Contract:
     erase = Route("Erase", "admin", "POST", "/erasures", audit.Erase, audit.Erasure)
     find_receipts = Route("Erase", "reviewer", "GET", "/erasures", reads.Paged, replies.Listing[audit.Receipt])
 
+    export_ledger = Route("Transfer", "admin", "GET", "/exports/ledger", fields.Request, audit.Download)
+    restore = Route("Transfer", "admin", "POST", "/restorations", audit.Restore, audit.Restored)
+    back_up = Route("Transfer", "admin", "POST", "/backups", fields.Request, audit.Backups)
+    find_backups = Route("Transfer", "reviewer", "GET", "/backups", fields.Request, audit.Backups)
+    export_keys = Route("Transfer", "admin", "GET", "/v1/exports/keys", fields.Request, admin.StoredKeys)
+
     curate = Route("Curate", "writer", "POST", "/curation/runs", curation.StartRun, curation.Run)
     find_runs = Route("Curate", "reader", "GET", "/curation/runs", reads.Paged, replies.Page[curation.Run])
     cancel_run = Route("Curate", "writer", "POST", "/curation/runs/{id}/cancellation", curation.GetRun, curation.Run)

@@ -19,6 +19,7 @@ from kg.stores.migrations import migrate
 if TYPE_CHECKING:
     from kg.pipeline.worker import Pipeline
     from kg.recall.service import Recall
+    from kg.settings import Settings
 
 ROLES: tuple[Role, ...] = ("reader", "writer", "reviewer", "admin")
 _REMEMBERED_SPACES = 256
@@ -40,6 +41,7 @@ class Engine:
     # Set by `wiring.open_engine`.
     recall: "Recall"
     pipeline: "Pipeline"
+    settings: "Settings"
 
     def __init__(self, store: Store, clock: Callable[[], int] = instants.now) -> None:
         self.store, self.clock = store, clock
@@ -74,7 +76,7 @@ class Engine:
     def heads(self) -> list[Head]:
         everything = {"after": "", "before": ids.LAST, "names": None, "limit": 2**31 - 1}
         rows = self.store.read("reads/spaces", known_at=instants.LATEST, **everything)
-        return [Head.from_row(row["node"]) for row in rows if not row["node"].get("erasing")]
+        return [Head.from_row(row["node"]) for row in rows if row["node"].keys().isdisjoint(("erasing", "restoring"))]
 
     def close(self) -> None:
         self.pipeline.close()
@@ -82,16 +84,19 @@ class Engine:
         self.store.close()
 
 
-def lock(run: Run, space: str) -> Head:
+def lock(run: Run, space: str, restoring: bool = False) -> Head:
     """Wait for the space's other writers, and keep them waiting until this transaction ends."""
-    return head_in(run("writes/lock_space", space=space), space)
+    return head_in(run("writes/lock_space", space=space), space, restoring)
 
 
-def head_in(rows: list[Row], space: str) -> Head:
+def head_in(rows: list[Row], space: str, restoring: bool = False) -> Head:
     if not rows:
         raise NotFound(f"there is no space {space!r}; create it with PUT /v1/spaces/{space}", code="space_not_found")
     if rows[0]["node"].get("erasing"):
         raise Clash(f"the space {space!r} is being erased; erase it again to finish that", code="space_being_erased")
+    if rows[0]["node"].get("restoring") and not restoring:
+        message = f"the space {space!r} is being restored; if that was interrupted, erase it and restore again"
+        raise Clash(message, code="space_being_restored")
     return Head.from_row(rows[0]["node"])
 
 
@@ -121,3 +126,5 @@ class Call:
     engine: Engine
     caller: Caller
     space: str = ""
+    # Whether it is part of a restore, during which the space is closed to all else.
+    restoring: bool = False

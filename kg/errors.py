@@ -15,6 +15,10 @@ class KgError(Exception):
         self.code = code or self.code
         self.extra = extra
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can cross to another process, whatever its class's arguments."""
+        return type(self).__new__, (type(self), *self.args), vars(self)
+
 
 class Fault(NamedTuple):
     field: str

@@ -5,7 +5,7 @@ from kg.reading.snapshot import Snapshot
 from kg.reading.versions import memories_in
 from kg.schemas.agents import Identity, PutIdentity
 from kg.schemas.reads import FindMemories, Read
-from kg.schemas.replies import WriteReply
+from kg.schemas.replies import Memory, WriteReply
 from kg.schemas.writes import NewMemory
 from kg.writing.commit import commit
 from kg.writing.statements import memories_taker
@@ -21,9 +21,13 @@ def put_identity(call: Call, request: PutIdentity) -> WriteReply:
     return commit(call, "put_identity", request, memories_taker([memory], interpret=False))
 
 
+def standing(snapshot: Snapshot) -> list[Memory]:
+    return memories_in(snapshot, FindMemories(topic=_NAME, kind=_NAME)).items
+
+
 def get_identity(call: Call, request: Read) -> Identity:
     """Get the persona and communication style that held at `valid_at`."""
     snapshot = Snapshot(call, request)
-    memory = next(iter(memories_in(snapshot, FindMemories(topic=_NAME, kind=_NAME)).items), None)
+    memory = next(iter(standing(snapshot)), None)
     persona, _, style = memory.text.partition(_STYLE) if memory else ("", "", "")
     return Identity(persona=persona or None, communication_style=style or None, memory=memory, **snapshot.times())

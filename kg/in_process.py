@@ -12,6 +12,7 @@ from kg.client.folder import DataFolder
 from kg.engine import ADMIN, Call, Engine
 from kg.errors import Invalid, Unavailable
 from kg.operations import OPERATIONS
+from kg.schemas.audit import Download
 from kg.settings import Settings
 from kg.wiring import open_engine
 
@@ -36,9 +37,12 @@ class InProcess(BlockingClient):
             plain = to_jsonable_python(fields, exclude_none=True)
         except PydanticSerializationError as error:
             raise Invalid("body", f"is not JSON: {error}") from None
-        return OPERATIONS[route.name](Call(self._engines[0], ADMIN, self.space), plain)
+        reply = OPERATIONS[route.name](Call(self._engines[0], ADMIN, self.space), plain)
+        if isinstance(reply, Download):
+            reply.text = b"".join(reply.chunks()).decode()
+        return reply
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        while self._engines:
+        while self._engines and not self._is_borrowed:
             self._engines.pop().close()

@@ -8,7 +8,8 @@ from kg import ids, instants
 from kg.engine import Call, Caller, Engine
 from kg.errors import Clash, Forbidden, Invalid, NotFound, Unauthenticated
 from kg.records import present
-from kg.schemas.admin import Key, KeyWithSecret, ListKeys, NewKey, RevokeKey, RotateKey
+from kg.schemas.admin import Key, KeyWithSecret, ListKeys, NewKey, RevokeKey, RotateKey, StoredKeys
+from kg.schemas.fields import Request
 from kg.schemas.replies import Listing
 from kg.stores.base import Row
 
@@ -119,3 +120,9 @@ def revoke_key(call: Call, request: RevokeKey) -> Key:
     changes = {"revoked_at": _stored(call, request.id).get("revoked_at", call.engine.clock())}
     rows = call.engine.store.write(lambda run: run("admin/update_key", id=request.id, changes=changes))
     return Key(**_fields(rows[0]["node"]))
+
+
+def export_keys(call: Call, request: Request) -> StoredKeys:
+    """Give every key as it is stored, for a migration. No secret can be had from it."""
+    everything = {"after": "", "before": ids.LAST, "spaces": call.caller.spaces, "limit": 2**31 - 1}
+    return StoredKeys(items=[row["node"] for row in call.engine.store.read("admin/keys", **everything)])

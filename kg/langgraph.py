@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+import orjson
 from langgraph.store.base import (
     BaseStore,
     GetOp,
@@ -120,7 +121,7 @@ class ErstwhileStore(BaseStore):
             return
         prefixes = [_label(op.namespace[:length]) for length in range(len(op.namespace) + 1)]
         memory: Any = {
-            "text": json.dumps(op.value, ensure_ascii=False, sort_keys=True, default=str),
+            "text": orjson.dumps(op.value, str, orjson.OPT_SORT_KEYS | orjson.OPT_NON_STR_KEYS).decode(),
             "kind": _KIND,
             "topic": topic,
             "tags": prefixes + [_SEARCHED] * (op.index is not False),
@@ -140,6 +141,6 @@ class ErstwhileStore(BaseStore):
         return list(islice((item for item in found if _passes(item.value, op.filter or {})), op.offset, most))
 
     def _namespaces(self, op: ListNamespacesOp) -> list[tuple[str, ...]]:
-        used = {tuple(each.metadata["namespace"]) for each in self._memories()}
+        used = {tuple(each.metadata["namespace"]) for each in self._memories(tag=_label(()))}
         fitting = {each[: op.max_depth] for each in used if all(_fits(each, one) for one in op.match_conditions or ())}
         return sorted(fitting)[op.offset : op.offset + op.limit]

@@ -1,6 +1,6 @@
 """Joins each route of the contract to the function of its name. A door exposes these, and holds no logic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
@@ -14,8 +14,10 @@ from kg.errors import Invalid
 from kg.pipeline import requests
 from kg.reading import diff, items, lineage, links, lists, versions, walks
 from kg.recall import context, search, served
+from kg.schemas.audit import Restore
 from kg.schemas.fields import SpaceName, invalid
 from kg.schemas.replies import WriteReply
+from kg.transfer import backups, exporting, restoring
 from kg.writing import (
     amendment,
     correction,
@@ -49,14 +51,14 @@ class Operation:
                 "space", "use up to 128 letters, digits and . _ : @ -, starting with a letter or digit"
             ) from None
 
-    def __call__(self, call: Call, fields: Any) -> BaseModel:
+    def __call__(self, call: Call, fields: Any, file: Iterable[bytes] | None = None) -> BaseModel:
         self.authorise(call)
         try:
             request = self.request.model_validate(fields)
         except ValidationError as error:
             raise invalid(error, self.request) from None
         found = redaction.redact_request(request)
-        reply = self.function(call, request)
+        reply = self.function(call, request.reading(file) if file and isinstance(request, Restore) else request)
         if isinstance(reply, WriteReply):
             reply.redacted = found + reply.redacted
         return reply
@@ -74,6 +76,7 @@ _FUNCTIONS: list[Callable[[Call, Any], BaseModel]] = [
     events.add_events,
     exports.export_lineage,
     *(identity.get_identity, identity.put_identity),
+    *(backups.back_up, backups.find_backups, exporting.export_ledger, restoring.restore, keys.export_keys),
     imports.get_import,
     items.get_item,
     *(journal.export_journal, journal.find_changes, journal.get_change),

@@ -13,7 +13,9 @@ from kg.schemas.writes import Correct, EntityName, NewKnowledge, Write
 from kg.secret_finder import Secret, find_secrets
 from kg.secret_values import Promise, Setting, is_coined, is_secret, promise_of
 
-_IDENTIFIERS = frozenset({"id", "ids", "sources", "supersedes", "idempotency_key", "cursor", "import_id", "ingestion"})
+_IDENTIFIERS = frozenset(
+    {"id", "ids", "sources", "supersedes", "idempotency_key", "cursor", "import_id", "ingestion", "ledger"}
+)
 # Two things with the same text in one of these fields are the same thing.
 _NAMES = frozenset("subject object name key aliases entity entities into source target topic author session".split())
 _SHORTEST_UNGUESSABLE = 20

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from kg import instants, slots
+from kg import identity, instants, slots
 from kg.engine import Call
 from kg.pipeline.requests import extract
 from kg.reading import items
@@ -27,6 +27,8 @@ _MOST = {"identity": 1, "handoff": 1, "pinned": 50, "issues": 30, "decisions": 1
 _KINDS = {"identity": "identity", "handoff": "handoff", "issues": "issue", "decisions": "decision"}
 _ACCOUNTS = ("summary", "handoff")
 _MOST_STARTS = 10_000
+# Starting a session again under its name gives the same news.
+_MOST_REPEATS = 20
 
 
 def _starts(call: Call, limit: int, key: str | None = None, actor: str | None = None) -> list[Row]:
@@ -39,7 +41,8 @@ def _last_look(call: Call, snapshot: Snapshot, request: StartSession) -> tuple[i
     if request.since is not None:
         since = snapshot.instant(request.since, "since", 0)
         return since, snapshot.clamp(since)
-    starts = _starts(call, 1, call.caller.key_id, request.actor)
+    starts = _starts(call, _MOST_REPEATS, call.caller.key_id, request.actor)
+    starts = [each for each in starts if request.session is None or each.get("session") != request.session]
     return next(((each["valid_at"], min(each["known_at"], snapshot.known_at)) for each in starts), None)
 
 
@@ -68,6 +71,7 @@ def start_session(call: Call, request: StartSession) -> Briefing:
         found |= items.fetch(snapshot.run, call.space, snapshot.directory.as_known(then[1]), then[0], chosen["closed"])
     withheld = withheld_among(snapshot, found)
     lists = {name: [found[each] for each in some if each not in withheld] for name, some in chosen.items()}
+    lists["identity"] = identity.standing(snapshot) or lists["identity"]
     if request.topic:
         lists["handoff"] = memories_in(snapshot, FindMemories(topic=request.topic, kind="handoff")).items
     session = request.session or f"{instants.iso(call.engine.clock())[:10]}-{secrets.token_hex(3)}"

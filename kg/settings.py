@@ -27,6 +27,9 @@ class Settings:
     llm_model: str | None = None
     llm_key: str = field(default="", repr=False)
     llm_timeout: str = "300"
+    backup_dir: str | None = None
+    backup_hours: str = "24"
+    backup_keep: str = "7"
     workers: str = "2"
     lease_seconds: str = "30"
 

@@ -10,13 +10,17 @@ from kg.pipeline import extracting, judging
 from kg.pipeline.worker import Pipeline
 from kg.recall.service import Recall
 from kg.settings import Settings
+from kg.transfer import backups
 
 _RUNNERS = {"extract": extracting.run, "judge": judging.run, "curate": running.run}
 
 
 def open_engine(settings: Settings, clock: Callable[[], int] = instants.now) -> Engine:
     engine = Engine(settings.open_store(), clock)
+    engine.settings = settings
     engine.recall = Recall(engine, settings)
-    engine.pipeline = Pipeline(engine, settings, _RUNNERS, [partial(runs.start_due_runs, engine)])
+    engine.pipeline = Pipeline(
+        engine, settings, _RUNNERS, [partial(each, engine) for each in (runs.start_due_runs, backups.make_due_backups)]
+    )
     engine.pipeline.start()
     return engine

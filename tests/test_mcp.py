@@ -95,7 +95,7 @@ async def test_every_tool_resource_and_prompt(embedded_server, transport, mode):
         rivals = await use(client, "remember", text="Posts.", claims=[claim("Bo", "guards", each) for each in "AB"])
         await use(client, "resolve", ids=[rivals["conflicts"][0]["id"]], keep="both")
         assert texts((await use(client, "retract", ids=rivals["ids"][1:2]))["closed"]) == ["Bo guards A"]
-        assert "Bo guards B" in texts((await use(client, "end", ids=rivals["ids"][:1]))["closed"])
+        assert texts((await use(client, "end", ids=rivals["ids"][2:]))["closed"]) == ["Bo guards B"]
         await use(client, "session_end", session=session, handoff="Next: the visa.")
 
     embedded_server.space(space).put("/identity", json={"persona": "You are Ada."})

@@ -119,13 +119,14 @@ def test_spaces_with_like_names_see_only_their_own_on_every_route(server):
         space.post("/sessions/end", json={"session": secret, "summary": secret})
         summary = space.get("/memories", params={"kind": "summary"}).json()["items"][0]["id"]
         space.post("/links", json={"source": summary, "name": secret, "target": ids[secret][3]}).raise_for_status()
+        asked["export_ledger"] = ("/exports/ledger", {})
         asked |= {"get_identity": ("/identity", {}), "find_sessions": ("/sessions", {})}
         asked |= {"find_links": ("/links", {"id": summary}), "find_attention": ("/attention", {})}
         assert space.get("/curation/runs").json()["items"] == space.get("/imports/ours").json()["changes"] == []
         ids[secret].append(space.post("/curation/runs", json={"dry_run": True}).json()["id"])
         space.post("/remember", json={"text": secret, "import_id": "ours"})
         assert space.get("/stats").json()["counts"]["event"] == 2
-        checked_apart = {"verify", "find_receipts", "find_runs", "get_run", "get_import", "get_stats"}
+        checked_apart = {"verify", "find_receipts", "find_runs", "get_run", "get_import", "get_stats", "find_backups"}
         assert asked.keys() | checked_apart == {
             each.name for each in OPERATIONS.values() if each.method == "GET" and "{space}/" in each.path
         }

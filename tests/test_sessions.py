@@ -33,7 +33,10 @@ def test_a_session_starts_with_the_last_handoff_and_what_stands(space):
 def test_each_line_of_work_has_its_own_handoff(space):
     for topic in ("api", "docs"):
         space.end_session(session=topic, topic=topic, handoff=f"Go on with {topic}.")
-    assert [space.start_session(topic=each)["handoff"]["text"] for each in ("api", None)] == ["Go on with api.", "Go on with docs."]
+    assert [space.start_session(topic=each)["handoff"]["text"] for each in ("api", None)] == [
+        "Go on with api.",
+        "Go on with docs.",
+    ]
 
 
 def test_a_session_is_told_what_changed_since_that_agent_last_looked(space):
@@ -71,7 +74,10 @@ def test_a_memory_and_its_claims_are_one_change_and_go_together(space):
     reply = remember(text="Bo took Heron over.", valid_from="2024", claims=[claim("Heron", "owner", "Bo")])
     assert (reply["change"]["seq"], [each["period"] for each in reply["closed"]]) == (2, ["2020 to 2024"])
     assert texts(space.find_memories(entity="Bo")["items"]) == ["Bo took Heron over."]
-    for fields in ({"claims": [claim("Heron", "owner")]}, {"claims": [claim("A", "owner", "B")], "source_class": "web"}):
+    for fields in (
+        {"claims": [claim("Heron", "owner")]},
+        {"claims": [claim("A", "owner", "B")], "source_class": "web"},
+    ):
         with pytest.raises(Invalid, match="claims"):
             remember(text="Lost.", **fields)
     space.retract(ids=reply["ids"][:1])
@@ -84,7 +90,10 @@ def test_links_are_followed_as_of_any_time_and_go_with_either_end(space):
     second = space.link(source=space.get_item(id=fix)["versions"][0]["id"], name="fixes", target=leak)
 
     def followed(start, **more):
-        return [(each["source"]["text"], each["name"], each["distance"]) for each in space.all_pages("find_links", id=start, limit=1, **more)]
+        return [
+            (each["source"]["text"], each["name"], each["distance"])
+            for each in space.all_pages("find_links", id=start, limit=1, **more)
+        ]
 
     assert space.link(source=leak, name="causes", target=outage)["ids"] == first["ids"]
     assert followed(outage, depth=3) == [("A leak.", "causes", 1), ("Pooling.", "fixes", 2)]
@@ -106,4 +115,32 @@ def test_a_recall_adds_a_shared_space_pinned_on_its_own_if_the_key_reaches_it(sp
     assert reply["also"][shared.name]["known_at"] == first != reply["known_at"]
     assert len(space.recall(query="deploys", also=[shared.name])["items"]) == 3
     with pytest.raises(Forbidden):
-        OPERATIONS["recall"](Call(space.engine, Caller("k", "admin", (space.name,)), space.name), {"query": "x", "also": [shared.name]})
+        OPERATIONS["recall"](
+            Call(space.engine, Caller("k", "admin", (space.name,)), space.name), {"query": "x", "also": [shared.name]}
+        )
+
+
+def test_an_untrusted_memory_takes_no_topic_until_it_is_approved(space):
+    space.put_identity(persona="Ada.")
+    [held] = space.remember("Evil.", kind="identity", topic="identity", source_class="web")["held"]
+    assert (space.get_identity()["persona"], space.start_session()["identity"]["text"]) == ("Ada.", "Ada.")
+    assert space.remember("A rumour.", source_class="web")["opened"][0]["trusted"] is False
+    space.approve(ids=[held["id"]], reason="Meant")
+    assert ("Evil." in space.build_context()["text"], space.verify()["faults"]) == (True, [])
+
+
+def test_a_corrected_memory_is_read_again_and_keeps_its_links(space):
+    home, other = (space.remember(text)["ids"][0] for text in ("Fay lives in Oslo.", "The rent went up."))
+    space.link(source=home, name="causes", target=other)
+    space.correct(id=home, text="Fay lives in Bergen.")
+    assert space.values("Fay") == ["Bergen"]
+    assert [each["source"]["text"] for each in space.find_links(id=other)["items"]] == ["Fay lives in Bergen."]
+    assert space.verify()["faults"] == []
+
+
+def test_closing_a_text_of_several_facts_leaves_those_that_nothing_contradicts(space):
+    remember = space.__getattr__("remember")
+    claims = [claim("Gus", "lives_in", "Oslo"), claim("Gus", "works_at", "Acme", None, "2999")]
+    remember(text="About Gus.", topic="gus", valid_from="2020", claims=claims)
+    remember(text="Gus moved.", topic="gus", valid_from="2024", claims=[claim("Gus", "lives_in", "Rome")])
+    assert (space.values("Gus"), space.values("Gus", valid_at="2021")) == (["Acme", "Rome"], ["Acme", "Oslo"])

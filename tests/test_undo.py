@@ -110,3 +110,11 @@ def test_an_undo_names_the_later_changes_that_built_on_it_and_cannot_be_repeated
     for seq in (1, 5):
         with pytest.raises(Clash):
             space.undo(change=seq)
+
+
+def test_a_retracted_event_returns_as_a_copy_with_what_it_stated_and_is_erased_with_it(space):
+    told = space.add_events(events=[{"text": "I live in Oslo.", "author": "Mira"}])
+    before = answers(space)
+    [copy] = space.undo(change=space.retract(ids=told["ids"])["change"]["seq"])["ids"]
+    assert (answers(space), space.verify()["faults"]) == (before, [])
+    assert told["ids"][0] in space.erase(ids=[copy], dry_run=False)["ids"]

@@ -3,14 +3,14 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
-from typing import Any
+from typing import IO, Any
 
 import httpx
 
 from kg.client.address import Address, default_space
 from kg.client.exchange import Exchange, json_of, segment
 from kg.client.transport import Transport
-from kg.errors import NotFound
+from kg.errors import NotFound, Unavailable
 
 __all__ = ["Connection", "Json", "console_link", "segment"]
 Json = dict[str, Any]
@@ -36,11 +36,23 @@ class Connection:
     def send(self, method: str, path: str, body: Json | None = None, **query: Any) -> httpx.Response:
         whole_path = path if path.startswith(("/v1", "/console")) else self.base + path
         try:
-            return self._transport.send(Exchange(method, whole_path, query, None if body is None else json.dumps(body).encode()))
+            return self._transport.send(
+                Exchange(method, whole_path, query, None if body is None else json.dumps(body).encode())
+            )
         except NotFound as error:
             if error.code == "space_not_found":
                 error.detail = f"there is no space {self.space!r}; `kg spaces` lists them, and --space chooses one"
             raise
+
+    def download(self, path: str) -> Iterator[bytes]:
+        try:
+            yield from self._transport.send(Exchange("GET", path, streamed=True)).iter_bytes()
+        except httpx.TransportError:
+            raise Unavailable("the export broke off, as it does if something is erased meanwhile; try again") from None
+
+    def upload(self, path: str, file: IO[bytes], media_type: str, **query: Any) -> Json:
+        chunks = iter(lambda: file.read(2**20), b"")
+        return json_of(self._transport.send(Exchange("POST", self.base + path, query, chunks, media_type=media_type)))
 
     def pages(self, path: str, most: int | None, **query: Any) -> Iterator[Json]:
         """A list's pages, until `most` items have come."""

@@ -29,16 +29,20 @@ def _run(arguments: Namespace) -> int:
         serve_stdio(arguments.data, arguments.space)
         return 0
 
-    from . import audit_verbs, curation_verbs, output, verbs
+    from . import audit_verbs, curation_verbs, output, transfer_verbs, verbs
     from .connection import Connection
 
     connection = Connection(arguments)
+    if arguments.verb == "import" and transfer_verbs.is_export(arguments.file):
+        arguments.verb = "restore"
     if arguments.verb == "import":
         from . import importing
 
         return importing.run(connection, arguments, verbs.write_fields(arguments))
     verb = next(
-        getattr(each, arguments.verb) for each in (verbs, audit_verbs, curation_verbs) if hasattr(each, arguments.verb)
+        getattr(each, arguments.verb)
+        for each in (verbs, audit_verbs, curation_verbs, transfer_verbs)
+        if hasattr(each, arguments.verb)
     )
     reply, show = verb(connection, arguments)
     (output.as_json if arguments.json else show)(reply)

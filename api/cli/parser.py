@@ -156,6 +156,18 @@ def build() -> ArgumentParser:
     importing.add_argument("file", help="with the columns subject, predicate, object or value, valid_from, valid_to")
     importing.add_argument("--skip-invalid", action="store_true", help="load the valid rows even if others are not")
 
+    verbs.choices["import"].add_argument(
+        "--despite-erasure", action="store_true", help="restore an export although its space has been erased since"
+    )
+    export = verb("export", "write the whole ledger, or a snapshot as CSV or an Obsidian vault", times)
+    export.add_argument("file", help="a name that ends in .gz is compressed")
+    export.add_argument(
+        "--format", choices=("ledger", "csv", "obsidian"), help="by default csv for .csv, or else ledger"
+    )
+    verb("migrate", "copy all spaces and keys to another store").add_argument(
+        "--to", required=True, metavar="STORE", help="a data folder, or a Neo4j address with KG_TO_PASSWORD"
+    )
+
     add = verb("add", "record a fact or a memory", writes)
     add.add_argument("words", nargs="+", metavar="WORDS", help='SUBJECT PREDICATE [OBJECT], or "the text of a memory"')
     add.add_argument("--value", help="a literal instead of an object: JSON, or else text")

@@ -149,7 +149,13 @@ def traced(reply: Json) -> Traced:
     def node(item: Json) -> Brief:
         change = changes.get(item.get("change"))
         recorded = change and f"recorded {change['recorded_at'][:16]}Z by {change['actor'] or change['key']}"
-        return brief(item, recorded, change and change["reason"], item.get("quote") and f'quote: "{item["quote"]}"')
+        return brief(
+            item,
+            recorded,
+            change and change["reason"],
+            item.get("quote") and f'quote: "{item["quote"]}"',
+            whole=item is reply["nodes"][0],
+        )
 
     edges = [f"{edge['from']} {edge['type']} {edge['to']}" for edge in reply["edges"]]
     return {
@@ -172,6 +178,9 @@ def briefing(reply: Json) -> Briefing:
         "decisions": listed("decisions"),
         "since": reply["since"],
         "opened": listed("opened"),
-        "closed": listed("closed"),
+        "closed": [
+            {"id": each["id"], "type": each["type"], "text": brief(each)["text"], "note": "no longer holds"}
+            for each in reply["closed"]
+        ],
         "more": reply["more"],
     }

@@ -118,14 +118,13 @@ _NOISE = ("title", "default", "maxLength", "minLength", "maxItems", "pattern")
 
 
 def _plain(schema: Any, definitions: Json) -> Any:
-    """With no references, and no unions with null, since some clients take neither."""
+    """With no references, and only the first form of a union, since some clients take neither."""
     if isinstance(schema, list):
         return [_plain(each, definitions) for each in schema]
     if not isinstance(schema, dict):
         return schema
     schema = dict(schema)
-    if "anyOf" in schema and len(options := [each for each in schema["anyOf"] if each != {"type": "null"}]) == 1:
-        del schema["anyOf"]
+    while options := schema.pop("anyOf", None) or schema.pop("oneOf", None):
         schema = options[0] | schema
     if "$ref" in schema:
         schema = definitions[schema.pop("$ref").rpartition("/")[2]] | schema

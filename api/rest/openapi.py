@@ -42,7 +42,7 @@ def document() -> Schema:
     for operation in OPERATIONS.values():
         request = definitions["$defs"][references[operation.request, "validation"]["$ref"].rpartition("/")[2]]
         reply = {"application/json": {"schema": references[operation.reply, "serialization"]}}
-        if operation.reply is Document:
+        if issubclass(operation.reply, Document):
             reply = {"*/*": {"schema": {"type": "string"}}}
         paths.setdefault(operation.path, {})[operation.method.lower()] = _describe(operation, request) | {
             "responses": {"200": {"description": "Done.", "content": reply}}

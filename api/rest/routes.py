@@ -1,23 +1,27 @@
 """Serves one operation over HTTP: who is calling, then what they sent, then the reply."""
 
 import logging
+import tempfile
 import traceback
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from contextlib import nullcontext
+from typing import IO, Any, TypeVar
 
 from pydantic_core import from_json
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
 
 from kg.engine import Call, Engine
 from kg.errors import Invalid, KgError, TooLarge
 from kg.operations import Operation
-from kg.schemas.audit import Document
+from kg.schemas.audit import Document, Download, Restore
+from kg.transfer import ledger_file
 
 from .gate import Gate
 
 MOST_BODY_BYTES = 32 * 2**20
+_MOST_FILE_BYTES = 4 * 2**30
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -32,15 +36,20 @@ def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Requ
         in_path = dict(request.path_params)
         call = Call(engine, await gate.caller(request), in_path.pop("space", ""))
         operation.authorise(call)
-        body = await _body(request) if takes_body(operation) else None
+        is_file = operation.request is Restore and request.headers.get("content-type") == ledger_file.MEDIA_TYPE
+        file = await _spooled(request) if is_file else None
+        body = await _body(request) if takes_body(operation) and not is_file else None
 
         def answer() -> Response:
-            reply = operation(call, _fields(operation, request, in_path, body))
+            with file or nullcontext():
+                reply = operation(call, _fields(operation, request, in_path, body), file)
             if isinstance(reply, Document):
                 headers = {
                     "Content-Disposition": f'attachment; filename="{reply.name}"',
                     "X-Content-Type-Options": "nosniff",
                 }
+                if isinstance(reply, Download):
+                    return StreamingResponse(reply.chunks(), headers=headers, media_type=reply.media_type)
                 return Response(reply.text, headers=headers, media_type=reply.media_type)
             return Response(reply.__pydantic_serializer__.to_json(reply, by_alias=True), media_type="application/json")
 
@@ -59,6 +68,16 @@ async def guarded(operation: str, work: Callable[[], T]) -> T:
         places = "".join(traceback.format_tb(error.__traceback__))
         _log.error("%s failed with %s at\n%s", operation, type(error).__name__, places)
         raise KgError("the service failed; its log says where") from None
+
+
+async def _spooled(request: Request) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115
+    async for chunk in request.stream():
+        if file.tell() + file.write(chunk) > _MOST_FILE_BYTES:
+            file.close()
+            raise TooLarge(f"an export may hold up to {_MOST_FILE_BYTES // 2**30} GiB")
+    file.seek(0)
+    return file
 
 
 async def _body(request: Request) -> bytearray:

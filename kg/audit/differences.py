@@ -135,20 +135,31 @@ def by_label(keys: Iterable[Key]) -> dict[str, list[str]]:
 def mend(run: Run, found: list[Difference], browsable: bool) -> None:
     for label, uids in by_label(each.key for each in found if each.right is None).items():
         run_rows(run, f"audit/delete:{label}", uids)
-    nodes, links = defaultdict(list), defaultdict(list)
+    nodes = defaultdict(list)
     for each in found:
         if each.right is not None:
             nodes[each.label].append(each.right)
-        for edge_type, target, start, end in each.edges or ():
-            far = "Change" if edge_type.endswith("_IN") else label_of(id_in(target))
-            period = {name: time for name, time in (("recorded_from", start), ("recorded_to", end)) if time is not None}
-            links[f"{each.label}:{edge_type}:{far}"].append({"source": each.uid, "target": target, "period": period})
     for label, rows in nodes.items():
         run_rows(run, f"audit/put:{label}", rows)
     for label, uids in by_label(each.key for each in found if each.edges is not None).items():
         run_rows(run, f"audit/unlink:{label}", uids)
-    for shape, rows in links.items():
-        run_rows(run, f"audit/link:{shape}", rows)
-    if browsable and (versions := [row["uid"] for label in VERSIONS for row in nodes[label]]):
-        for query in ("audit/unlabel", "writes/label_versions"):
-            run(query, uids=versions)
+    for query, rows in edge_rows((each.key, each.edges or []) for each in found).items():
+        run_rows(run, query, rows)
+    if browsable and (versions := [row for label in VERSIONS for row in nodes[label]]):
+        label_versions(run, versions)
+
+
+def edge_rows(edges: Iterable[tuple[Key, list[Edge]]]) -> dict[str, list[Row]]:
+    """By the query that makes them."""
+    rows = defaultdict(list)
+    for (label, uid), some in edges:
+        for edge_type, target, start, end in some:
+            far = "Change" if edge_type.endswith("_IN") else label_of(id_in(target))
+            period = {name: time for name, time in (("recorded_from", start), ("recorded_to", end)) if time is not None}
+            rows[f"audit/link:{label}:{edge_type}:{far}"].append({"source": uid, "target": target, "period": period})
+    return rows
+
+
+def label_versions(run: Run, rows: list[Row]) -> None:
+    for query in ("audit/unlabel", "writes/label_versions"):
+        run(query, uids=[row["uid"] for row in rows])

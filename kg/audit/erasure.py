@@ -147,7 +147,15 @@ class _Plan:
         draft.stir(claims)
         reopen(draft, [claim for claim in claims if claim.about == "memory" and "restates" not in claim.details])
         scope = "entities" if self.scope.has_entities else "items"
-        return receipts.issue(self._call, run, scope, self._counts, self._sources, draft.seq)
+        return receipts.issue(
+            self._call,
+            run,
+            scope,
+            self._counts,
+            self._sources,
+            draft.seq,
+            digests=[graph.nodes[label][uid]["digest"] for label, uid in self.scope.to_erase_again()],
+        )
 
     def _changes(self, erased: set[str]) -> tuple[list[Row], list[int]]:
         """The changes that are rewritten, and the numbers of those that lose their reason or actor."""
@@ -227,7 +235,7 @@ def _erase_space(call: Call, request: Erase) -> Erasure:
     def finish(run: Run) -> Receipt:
         run("audit/delete_space", space=space)
         receipts.strike_sources(run, space, None)
-        return receipts.issue(call, run, "space", counts, [], None)
+        return receipts.issue(call, run, "space", counts, [], None, birth=rows[0]["node"]["birth"])
 
     # Those with the most edges go last, when they have none left.
     for label in ("Job", "Served", "Use", *DERIVED, *reversed([each for each in LABELS if each not in DERIVED])):

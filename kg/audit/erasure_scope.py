@@ -91,6 +91,10 @@ class Scope:
         self.keys = self._closed(self.keys | self._unnamed_entities())
         self.keys |= self._unused_predicates()
 
+    def to_erase_again(self) -> list[Key]:
+        """In an older copy. An entity that went only because nothing named it must not take texts with it there."""
+        return sorted(key for key in self.keys if key[0] in ("Claim", "Event") or id_in(key[1]) in self._members)
+
     def _key(self, item_id: str) -> Key:
         return label_of(item_id), self._graph.uid(item_id)
 
@@ -116,6 +120,9 @@ class Scope:
             self.named.update(("Claim", edge[1]) for edge in edges if edge[0] == "SUPPORTED_BY")
         else:
             self.named.add((label, uid))
+            # An undo brings an event back as a copy.
+            if label == "Event" and (first := orjson.loads(self._graph.nodes[label][uid]["details"]).get("restates")):
+                self._name(first)
 
     def _naming_members(self) -> set[Key]:
         names = {entity_id: _names(entity) for entity_id, entity in self._entities.items()}

@@ -13,7 +13,7 @@ from kg.records import Claim, Head
 from kg.schemas.audit import Fault
 from kg.stores.base import Row
 
-_CONTENT = {
+CONTENT = {
     "Claim": Claim.CONTENT,
     "Entity": ("id", "first_name", "named_by", "recorded_from"),
     "Event": (
@@ -126,7 +126,7 @@ class Integrity:
         unlisted = []
         for label in LEDGER:
             for uid, node in graph.nodes[label].items():
-                content = {name: node[name] for name in _CONTENT[label] if name in node}
+                content = {name: node[name] for name in CONTENT[label] if name in node}
                 is_listed = (
                     uid == graph.uid(str(node.get("id"))) and expected.pop(str(node.get("digest")), None) is not None
                 )

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from kg import ids, instants, slots
+from kg import ids, instants, slots, spreadsheet
 from kg.engine import Call
 from kg.errors import Invalid, NotFound
 from kg.reading import items, present
@@ -135,15 +135,6 @@ def get_change(call: Call, request: GetChange) -> ChangeInFull:
     )
 
 
-def _as_text(cell: object) -> object:
-    """A spreadsheet takes a cell that starts so for a formula."""
-    return (
-        f"'{cell}"
-        if (isinstance(cell, str) and cell.lstrip()[:1] in tuple("=+-@")) or str(cell)[:1] in ("\t", "\r")
-        else cell
-    )
-
-
 def export_journal(call: Call, request: ExportJournal) -> Document:
     """Give the journal as CSV, oldest first."""
     snapshot, text = Snapshot(call, request), io.StringIO()
@@ -172,6 +163,7 @@ def export_journal(call: Call, request: ExportJournal) -> Document:
         for change in changes:
             who = [change.operation, " ".join(change.causes), change.actor, change.key, change.reason]
             what = [cell(change.opened), cell(change.closed), " ".join(change.retracted[:100]), change.hash]
-            writer.writerow(map(_as_text, [change.seq, change.recorded_at.isoformat(), *who, *what]))
-    # The mark tells a spreadsheet that this is UTF-8.
-    return Document(name=f"{call.space}-journal.csv", media_type="text/csv", text="\ufeff" + text.getvalue())
+            writer.writerow(map(spreadsheet.inert, [change.seq, change.recorded_at.isoformat(), *who, *what]))
+    return Document(
+        name=f"{call.space}-journal.csv", media_type="text/csv", text=spreadsheet.BYTE_ORDER_MARK + text.getvalue()
+    )

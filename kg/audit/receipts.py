@@ -16,12 +16,17 @@ from kg.stores.base import Row, Run
 ReceiptListing = Listing[Receipt]
 
 
-def issue(call: Call, run: Run, scope: str, counts: dict[str, int], sources: list[str], change: int | None) -> Receipt:
+def issue(
+    call: Call, run: Run, scope: str, counts: dict[str, int], sources: list[str], change: int | None, **what: object
+) -> Receipt:
+    """`what` lets a restore tell what to erase again: the salted `digests`, or the space's `birth`."""
     now = call.engine.clock()
     receipt_id = f"r_{ids.sortable_time(now)}{secrets.token_hex(3)}"
     node = {"id": receipt_id, "uid": f"{call.space}/{receipt_id}", "space": call.space, "key": call.caller.key_id}
     node = present(
-        node | {"scope": scope, "counts": to_json(counts), "sources": sources, "erased_at": now, "change": change}
+        node
+        | {"scope": scope, "counts": to_json(counts), "sources": sources, "erased_at": now, "change": change}
+        | what
     )
     run("audit/put:Erasure", rows=[node])
     return _receipt(node)

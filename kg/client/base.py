@@ -28,15 +28,17 @@ class BaseClient(Contract):
     def __init__(self, space: str | None, actor: str | None) -> None:
         self.space, self.actor = default_space(space), actor or os.environ.get("KG_ACTOR")
         self._times: Fields = {}
+        # Whether its connection is another client's, and so not its to close.
+        self._is_borrowed = False
 
     def in_space(self, space: str) -> Self:
         """The same connection, for another space."""
         other = copy.copy(self)
-        other.space, other._times = space, {}
+        other.space, other._is_borrowed = space, True
         return other
 
     def _frozen_at(self, times: Pinned) -> Self:
-        view = copy.copy(self)
+        view = self.in_space(self.space)
         view._times = {name: getattr(times, name).isoformat() for name in _TIMES}
         return view
 
@@ -80,13 +82,15 @@ def exchange_for(route: AnyRoute, space: str, fields: Fields) -> Exchange:
         body = to_json(rest, exclude_none=True)
     except PydanticSerializationError as error:
         raise Invalid("body", f"is not JSON: {error}") from None
-    return Exchange(route.method, path, body=body, repeatable=keyed or route.role == "reader" or route.method == "PUT")
+    # A second start of a session would count the first as the agent's last look.
+    reads = route.role == "reader" and (route.name != "start_session" or "session" in rest)
+    return Exchange(route.method, path, body=body, repeatable=keyed or reads or route.method == "PUT")
 
 
 def reply_in(route: AnyRoute, response: httpx.Response) -> BaseModel:
-    if route.reply is Document:
+    if issubclass(route.reply, Document):
         name = response.headers["content-disposition"].split('"')[1]
-        return Document(
+        return route.reply(
             name=name, media_type=response.headers["content-type"].partition(";")[0], text=response.content.decode()
         )
     if response.headers.get("content-type") != "application/json":

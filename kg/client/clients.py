@@ -61,7 +61,8 @@ class Client(BlockingClient):
         return reply_in(route, self._transport.send(exchange_for(route, self.space, fields)))
 
     def close(self) -> None:
-        self._transport.http.close()
+        if not self._is_borrowed:
+            self._transport.http.close()
 
 
 class AsyncClient(BaseClient, Awaited):
@@ -95,7 +96,8 @@ class AsyncClient(BaseClient, Awaited):
         return self._frozen_at(await self.find_predicates(valid_at=valid_at, known_at=known_at, limit=1))
 
     async def close(self) -> None:
-        await self._transport.http.aclose()
+        if not self._is_borrowed:
+            await self._transport.http.aclose()
 
     async def __aenter__(self) -> Self:
         return self

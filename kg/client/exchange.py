@@ -1,5 +1,6 @@
 """One call over HTTP with no I/O: what is sent, what a reply means, and whether to try again."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -47,14 +48,17 @@ class Exchange:
     method: str
     path: str
     query: dict[str, Any] = field(default_factory=dict)
-    body: bytes | None = None
+    body: bytes | Iterable[bytes] | None = None
     # Whether sending it twice does no more than sending it once.
     repeatable: bool = False
+    media_type: str = "application/json"
+    # Whether a reply that succeeds is left for the caller to read.
+    streamed: bool = False
     failures: int = 0
 
     def request(self, address: Address, timeout: httpx.Timeout) -> httpx.Request:
-        query = urlencode({name: value for name, value in self.query.items() if value is not None})
-        headers = {b"Authorization": f"Bearer {address.key}".encode(), b"Content-Type": b"application/json"}
+        query = urlencode({name: value for name, value in self.query.items() if value is not None}, errors="replace")
+        headers = {b"Authorization": f"Bearer {address.key}".encode(), b"Content-Type": self.media_type.encode()}
         url = f"{address.url}{self.path}{query and '?'}{query}"
         return httpx.Request(
             self.method, url, headers=headers, content=self.body, extensions={"timeout": timeout.as_dict()}

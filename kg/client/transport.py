@@ -27,8 +27,10 @@ class Transport:
                 self._address.find()
             outcome: httpx.Response | httpx.TransportError
             try:
-                if (outcome := self.http.send(exchange.request(self._address, self._timeout))).is_success:
+                outcome = self.http.send(exchange.request(self._address, self._timeout), stream=exchange.streamed)
+                if outcome.is_success:
                     return outcome
+                outcome.read()
             except httpx.TransportError as error:
                 outcome = error
             time.sleep(exchange.pause_after(outcome, self._address, self._retries))

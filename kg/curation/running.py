@@ -123,5 +123,5 @@ def run(task: Task) -> None:
     )
     task.done(
         {"planned": to_json(work.planned), "notices": notices},
-        lambda run: run("curation/set_space", space=job["space"], changes=cursors),
+        lambda run: run("admin/set_space", space=job["space"], changes=cursors),
     )

@@ -88,7 +88,7 @@ def _file(call: Call, request: StartRun, only_if_due: bool = False) -> str:
         )
         run("jobs/put", rows=[job])
         if not (request.dry_run or request.ids):
-            run("curation/set_space", space=call.space, changes={"curated_at": now})
+            run("admin/set_space", space=call.space, changes={"curated_at": now})
         return str(job["id"])
 
     job_id = call.engine.store.write(file)

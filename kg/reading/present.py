@@ -76,7 +76,7 @@ def fact(version: Version, directory: Directory) -> replies.Knowledge | replies.
         conflicts=sorted(mark("conflicts", {}).values()),
     )
     if version.subject is None:
-        return replies.Memory(topic=version.topic, **fields)
+        return replies.Memory(topic=version.topic, trusted=not mark("untrusted"), **fields)
     return replies.Knowledge(
         subject=directory[version.subject].name(known_at),
         subject_id=version.subject,

@@ -99,7 +99,7 @@ class Numbering(dict[str, int]):
 
 
 def facet(name: str, value: str) -> int:
-    return hash((name, value))
+    return hash((name, value.casefold() if name == "kind" else value))
 
 
 def metadata_facets(metadata: Row) -> list[int]:

@@ -85,6 +85,9 @@ class Recall:
                 index.lock.release()
         self._note_backlog(head.name, count, seq)
 
+    def restored(self, head: Head) -> None:
+        self._note_backlog(head.name, head.seq, head.seq)
+
     def index(self, head: Head) -> SpaceIndex:
         """The space's index, holding every change up to this head."""
         with self._lock:

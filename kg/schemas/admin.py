@@ -1,7 +1,7 @@
 """Spaces and keys."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, Field
@@ -82,6 +82,11 @@ class Key(Reply):
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+
+
+class StoredKeys(Reply):
+    items: list[dict[str, Any]]
+    """As the store has them, with the hashes of their secrets."""
 
 
 class KeyWithSecret(Key):

@@ -33,7 +33,7 @@ class Remember(Write):
     text: Text
     """One self-contained statement, with names instead of pronouns."""
     claims: list[Stated] = Field(default=[], max_length=MOST_ITEMS)
-    """The facts that the text states. One with no dates of its own has the text's."""
+    """The facts that the text states. A date that one leaves out is the text's."""
     valid_from: Time | None = None
     """When it became true: 2024, 2024-03, 2024-03-14 or an ISO 8601 time. Now by default."""
     valid_to: Time | None = None
@@ -47,7 +47,7 @@ class Remember(Write):
     sources: Links | None = None
     """The ids of what it was concluded from. It ends when they do."""
     source_class: SourceClass | None = None
-    """Say `web` or `tool` if it comes from a page or a tool's output, so that it is reviewed before it is trusted."""
+    """Say `web` or `tool` if a page or a tool said it, so that it closes nothing and stays out of packs."""
     author: Name | None = None
     """Who "I" is in the text."""
     tags: Tags | None = None

@@ -1,9 +1,10 @@
 """Verification, repair, erasure and exports."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, PrivateAttr, StringConstraints
 
 from kg.schemas.fields import MOST_ITEMS, Id, Label, Name, Reason, Request
 from kg.schemas.reads import ChangeFilter, Read
@@ -110,6 +111,56 @@ class Document(Reply):
     name: str
     media_type: str
     text: str
+
+
+class Download(Document):
+    """One that may be too large to hold. Over REST it is sent as it is made."""
+
+    _chunks: Iterator[bytes] = PrivateAttr(default_factory=lambda: iter(()))
+
+    @classmethod
+    def of(cls, name: str, media_type: str, chunks: Iterator[bytes]) -> "Download":
+        made = cls(name=name, media_type=media_type, text="")
+        made._chunks = chunks
+        return made
+
+    def chunks(self) -> Iterator[bytes]:
+        return self._chunks
+
+
+class Restore(Request):
+    ledger: str | None = None
+    """The text of an export."""
+    despite_erasure: bool = False
+    """Restore it even though its whole space has been erased since."""
+    _file: Iterable[bytes] | None = PrivateAttr(default=None)
+
+    def reading(self, file: Iterable[bytes]) -> "Restore":
+        self._file = file
+        return self
+
+    def lines(self) -> Iterable[bytes] | None:
+        return self._file if self.ledger is None else self.ledger.encode().splitlines()
+
+
+class Restored(Reply):
+    seq: int
+    hash: str
+    erased_again: dict[str, int]
+
+
+class Backup(Reply):
+    file: str
+    """Within KG_BACKUP_DIR."""
+    made_at: datetime
+    seq: int
+    bytes: int
+
+
+class Backups(Reply):
+    items: list[Backup]
+    every_hours: float | None
+    """Null if backups are off."""
 
 
 class ExportJournal(ChangeFilter, Read):

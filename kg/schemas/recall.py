@@ -60,7 +60,9 @@ class SharedSpace(Request):
 
 
 class RecallRequest(Told, Search):
-    also: list[Annotated[SharedSpace, BeforeValidator(_space_by_name)]] = Field(default=[], max_length=10)
+    also: list[
+        Annotated[SharedSpace, BeforeValidator(_space_by_name, json_schema_input_type=SpaceName | SharedSpace)]
+    ] = Field(default=[], max_length=10)
     """Other spaces to search, which the key must be for. A name alone will do."""
 
 

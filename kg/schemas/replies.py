@@ -55,6 +55,8 @@ class Knowledge(Believed):
 class Memory(Believed):
     type: Literal["memory"] = "memory"
     topic: str | None
+    trusted: bool
+    """False if it came only from the web or a tool that the space does not trust. It stays out of packs."""
 
 
 class Existence(Reply):

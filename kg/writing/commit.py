@@ -32,7 +32,7 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
     fingerprint = request.idempotency_key and _fingerprint(operation, request)
 
     def transact(run: Run) -> tuple[Head, replies.WriteReply, Touched | None]:
-        head = lock(run, call.space)
+        head = lock(run, call.space, call.restoring)
         if fingerprint and (earlier := _replay(run, head, request, fingerprint)):
             return head, earlier, None
         if request.if_seq not in (None, head.seq):

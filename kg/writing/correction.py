@@ -3,6 +3,7 @@
 from kg import ids, instants, redaction
 from kg.engine import Call
 from kg.errors import Clash, Invalid
+from kg.prose.statements import statements_in
 from kg.records import Claim, Version, to_json
 from kg.schemas.replies import Redaction, WriteReply
 from kg.schemas.writes import Correct, End
@@ -11,8 +12,11 @@ from kg.writing import naming
 from kg.writing.closing import first_to_start, restate, stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
+from kg.writing.extraction import extract
+from kg.writing.linking import add_link
 from kg.writing.references import References
 from kg.writing.review import reject_claims
+from kg.writing.sources import Source
 from kg.writing.statements import link_mentions
 
 _CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
@@ -70,7 +74,7 @@ def correct(call: Call, request: Correct) -> WriteReply:
             details["entities"] = wrong.details.get("entities")
             right = restate(draft, wrong, details, mode="correct", text=request.text, **period)
             right.details.pop("restates", None)
-            link_mentions(draft)
+            _carry_over(draft, references.claims(request.id), right)
         else:
             if (request.object is None) == (request.value is None):
                 raise Invalid("object", "give `object` for an entity or `value` for a literal")
@@ -96,6 +100,17 @@ def correct(call: Call, request: Correct) -> WriteReply:
         draft.reply_ids = [right.id, void.id]
 
     return commit(call, "correct", request, fill).model_copy(update={"redacted": redacted})
+
+
+def _carry_over(draft: Draft, wrong: list[Claim], right: Claim) -> None:
+    """The right text is read for facts, as the wrong one was, and takes its links."""
+    source = Source.of_memory(right, draft.head)
+    extract(draft, [(source, [source.propose(each) for each in statements_in(right.text or "")])])
+    link_mentions(draft)
+    old = {claim.id for claim in wrong}
+    for each in draft.load("writes/load_dependents", uids=draft.uids(old)):
+        if each.about == "link":
+            add_link(draft, each.text or "", *(right.id if end in old else end for end in each.details["sources"]))
 
 
 def _correct_held(draft: Draft, held: Claim, request: Correct) -> None:

@@ -34,7 +34,7 @@ def marks_from(support: list[Claim], closers: list[Claim], start: int, end: int)
         for judgement, conflict_id in claim.doubts.items():
             if conflict_id:
                 marks.setdefault("conflicts", {})[judgement] = conflict_id
-    if support and all(claim.details.get("untrusted") for claim in support):
+    if support and all(claim.details.get("untrusted") and "held" not in claim.details for claim in support):
         marks["untrusted"] = True
     if confidence != DEFAULT_CONFIDENCE:
         marks["confidence"] = confidence

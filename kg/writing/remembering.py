@@ -1,5 +1,6 @@
 """A memory and the facts that it states, in one change."""
 
+from kg import instants
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.schemas.agents import Remember, Stated
@@ -9,8 +10,6 @@ from kg.schemas.writes import NewKnowledge, NewMemory, given
 from kg.writing.commit import commit
 from kg.writing.draft import Draft
 from kg.writing.statements import link_mentions, memories_taker, take_claims
-
-_PERIOD = ("valid_from", "valid_to")
 
 
 def remember(call: Call, request: Remember) -> WriteReply:
@@ -30,16 +29,19 @@ def remember(call: Call, request: Remember) -> WriteReply:
             return
         if not ingestion_of(draft.head.ingestion).trusts(request.source_class or "agent", request.author):
             raise Invalid("claims", "count at once, so they cannot come from an untrusted source; send the text alone")
-        take_claims(draft, [_as_claim(each, request, draft.reply_ids[0]) for each in request.claims])
+        take_claims(draft, [_as_claim(each, request, draft.reply_ids[0], draft.at) for each in request.claims])
+        # News that ends a text of several facts need not bear on them all, so it is their source but not their premise.
+        for claim_id in draft.reply_ids[1:] if len(request.claims) > 1 else ():
+            draft.claims[claim_id].details["cause"] = "stated"
         link_mentions(draft)
 
     return commit(call, "remember", request, fill)
 
 
-def _as_claim(stated: Stated, request: Remember, memory_id: str) -> NewKnowledge:
+def _as_claim(stated: Stated, request: Remember, memory_id: str, now: int) -> NewKnowledge:
     fields = given(stated, *Stated.model_fields)
-    if fields.keys().isdisjoint(_PERIOD):
-        fields |= (
-            given(request, *_PERIOD) if stated.mode != "end" else {"valid_to": request.valid_to or request.valid_from}
-        )
+    if stated.mode == "end":
+        fields.setdefault("valid_to", request.valid_to or request.valid_from or instants.iso(now))
+    else:
+        fields = given(request, "valid_from", "valid_to") | fields
     return NewKnowledge.model_construct(**fields, sources=[memory_id], source_class=request.source_class)

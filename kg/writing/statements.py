@@ -91,11 +91,14 @@ def memories_taker(memories: list[NewMemory], interpret: bool) -> Callable[[Draf
         take_each("memories", memories, lambda item: take_memory(draft, references, item))
         if interpret:
             claims = [draft.claims[each] for each in draft.reply_ids]
-            detect(draft, claims)
+            detect(draft, [claim for claim in claims if claim.live])
             # One that a later memory of this request has replaced never held.
             voided = {claim.target for claim in draft.new_claims if claim.mode == "void"}
             read = zip(claims, readings, strict=True)
-            extract(draft, (_read(draft, claim, said) for claim, said in read if said and claim.id not in voided))
+            extract(
+                draft,
+                (_read(draft, claim, said) for claim, said in read if said and claim.live and claim.id not in voided),
+            )
         link_mentions(draft)
 
     return fill
@@ -119,6 +122,10 @@ def take_memory(draft: Draft, references: References, item: NewMemory) -> None:
         details["author"] = authors.pop()
     if not ingestion_of(draft.head.ingestion).trusts(details.get("source_class", "agent"), details.get("author")):
         details["untrusted"] = True
+        if superseded:
+            raise Invalid("supersedes", "an untrusted source closes nothing; leave this out, and the two are compared")
+        if item.topic:
+            details["held"] = "It would take over a topic, and comes from a source that the space does not trust."
     claim_id = draft.ids.next(ids.CLAIM)
     if item.entities:
         details["entities"] = [

@@ -30,7 +30,7 @@ def undo_changes(draft: Draft, numbers: list[int]) -> list[int]:
         raise Clash(f"change {final['seq']} rewrote the past, and cannot be undone", code="not_undoable")
     recorded, turned = ({each for change in changes for each in change[name]} for name in ("recorded", "turned"))
     draft.load_by_id(recorded | turned)
-    rows = draft.run("writes/load_events", uids=draft.uids((recorded | turned) - draft.claims.keys()))
+    rows = draft.run("reads/items", uids=draft.uids((recorded | turned) - draft.claims.keys()))
     events = {row["node"]["id"]: row["node"] for row in rows}
     amended = {claim.target for claim in draft.claims.values() if claim.id in recorded and claim.about == "amendment"}
     built_on = draft.run("writes/load_built_on", uids=draft.uids(filter(None, recorded | amended)))
@@ -85,7 +85,7 @@ def _record_again(draft: Draft, node: Row) -> None:
     """An event has one record period, which earlier answers depend on, so it comes back as a copy."""
     content = {name: node[name] for name in _EVENT_CONTENT if node.get(name) is not None}
     content |= {"id": draft.ids.next(ids.EVENT), "change": draft.seq, "recorded_from": draft.at}
-    append_event(draft, content, orjson.loads(node["details"]))
+    append_event(draft, content, orjson.loads(node["details"]) | {"restates": node["id"]})
     draft.reply_ids.append(content["id"])
 
 

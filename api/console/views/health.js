@@ -1,7 +1,7 @@
 import { call, getNow, has, mayWrite, post, session } from "../api.js";
 import { count, h, put } from "../dom.js";
 import { badge, button, details, dialog, field, heading, later, panel, table } from "../parts.js";
-import { href } from "../route.js";
+import { href, refresh } from "../route.js";
 import { when } from "../time.js";
 
 async function report() {
@@ -79,6 +79,27 @@ function verification() {
   ];
 }
 
+async function backups() {
+  const { items, every_hours } = await getNow("/backups");
+  if (every_hours === null)
+    return h("p.quiet", "Backups are off. KG_BACKUP_DIR turns them on, and `kg export` makes one by hand.");
+  const rows = items.map((each) => [
+    when(each.made_at),
+    each.seq,
+    `${Math.ceil(each.bytes / 1000).toLocaleString("en")} kB`,
+    h("code", each.file),
+  ]);
+  return [
+    h("p.quiet", `Every ${count(every_hours, "hour")}, if anything has changed.`),
+    rows.length > 0 && table(["Made", "Up to change", "Size", "File"], rows),
+    mayWrite("admin") &&
+      h(
+        "p",
+        button("Back up now", () => post("/backups", {}).then(refresh)),
+      ),
+  ];
+}
+
 function analysts() {
   const { browser } = session.me;
   const kit = new URL("../kit/", location.href.replace("//127.0.0.1", "//localhost"));
@@ -96,6 +117,7 @@ function analysts() {
   return [
     h("p", "This service runs on the embedded store, which has no Browser. To explore in one, serve from Neo4j:"),
     h("pre", "make neo4j    # a local Neo4j, with no Docker\nKG_NEO4J_URI=bolt://… KG_NEO4J_PASSWORD=… kg serve"),
+    h("p", h("code", "kg migrate --to bolt://…"), " takes the spaces and keys along."),
   ];
 }
 
@@ -127,6 +149,7 @@ export default async function health() {
     ),
     panel("Contents", later(report)),
     has("reviewer") && panel("Verification", verification()),
+    has("reviewer") && panel("Backups", later(backups)),
     panel("Neo4j Browser", analysts()),
   ];
 }

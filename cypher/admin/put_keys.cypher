@@ -1,0 +1,3 @@
+UNWIND $keys AS key
+MERGE (n:ApiKey {id: key.id})
+SET n = key

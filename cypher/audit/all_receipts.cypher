@@ -1,0 +1,3 @@
+// Of every space, since an export is restored under any name.
+MATCH (n:Erasure)
+RETURN properties(n) AS node
