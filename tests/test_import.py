@@ -1,9 +1,12 @@
 import json
+from datetime import date, datetime
 
 import pytest
+from openpyxl import Workbook
 
 from kg.errors import Invalid, Unavailable
-from kg.importing.claims_file import read_claims
+from kg.importing.claims_file import ClaimsFile
+from kg.importing.table import Options
 from kg_api.cli import importing, parser
 from kg_api.cli.connection import Connection
 
@@ -12,6 +15,20 @@ CLAIMS = [
     {"subject": "Club", "predicate": "chair", "object": "Roe, Zoë", "valid_from": "1990", "valid_to": "1994-05"},
     {"subject": "Club", "predicate": "chair", "object": "Bo", "valid_from": "1994-05"},
 ]
+
+
+def read_claims(path, **options):
+    return list(ClaimsFile(path, Options(**options)).rows())
+
+
+def workbook(tmp_path, **sheets):
+    book = Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    return tmp_path / "a.xlsx"
 
 
 def saved(tmp_path, name, text):
@@ -36,6 +53,10 @@ def saved(tmp_path, name, text):
             "Bo\tClub\tchair\t1994-05\t\n",
         ),
         ("a.jsonl", "\ufeff" + "\r\n\r\n".join(map(json.dumps, CLAIMS))),
+        ("a.json", "\ufeff" + json.dumps(CLAIMS, indent=2)),
+        ("a.json", json.dumps({"claims": CLAIMS})),
+        ("a.csv", "sep=,\n" + CLEAN.replace("valid_from,valid_to", "Start Date,Until,Checked by")),
+        ("a.csv", "```csv\n" + CLEAN.replace("1994-05,\n", "May 1994,present\n") + "```"),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, name, text):
@@ -50,7 +71,7 @@ def test_a_cell_is_a_number_only_if_nothing_is_lost(tmp_path):
 
 def test_rows_keep_their_line_and_their_quotes(tmp_path):
     path = saved(tmp_path, "a.tsv", 'subject\tpredicate\tvalue\n"Big" Al\tp\t1\nB\tp\t"two\nlines"\nC\tp\t3\tspare\n')
-    rows = list(read_claims(path))
+    rows = read_claims(path)
     assert [(row.line, row.claim.get("subject")) for row in rows] == [(2, '"Big" Al'), (3, "B"), (5, None)]
     assert "under no column" in rows[2].fault
 
@@ -58,7 +79,7 @@ def test_rows_keep_their_line_and_their_quotes(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (CLEAN.encode("cp1252"), "UTF-8"),
+        (CLEAN.encode("cp1252"), "--encoding"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (CLEAN.replace("valid_to", "valid_untill"), "valid_untill"),
         (CLEAN.replace("valid_to", "valid_from"), "twice"),
@@ -68,7 +89,127 @@ def test_rows_keep_their_line_and_their_quotes(tmp_path):
 )
 def test_a_file_that_cannot_be_read_says_why(tmp_path, text, cause):
     with pytest.raises(Invalid, match=cause):
-        list(read_claims(saved(tmp_path, "a.csv", text)))
+        read_claims(saved(tmp_path, "a.csv", text))
+
+
+def column(tmp_path, name, cells, **options):
+    text = f"subject;predicate;object;{name}\n" + "".join(f"A;p;;{cell}\n" for cell in cells)
+    return [row.fault or row.claim.get(name) for row in read_claims(saved(tmp_path, "a.csv", text), **options)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["3/4/2021", "31/1/2021"], {}, ["2021-04-03", "2021-01-31"]),
+        (["3/4/2021", "1/31/2021 12:05 AM"], {}, ["2021-03-04", "2021-01-31T00:05"]),
+        (["3.4.21", "3.4.68"], {"date_order": "dmy", "years_from": 1950}, ["2021-04-03", "1968-04-03"]),
+        (["21/4/3"], {"date_order": "ymd", "years_from": 2000}, ["2021-04-03"]),
+        (["2021/4/3", "3 Apr 2021", "Saturday, April 3rd, 2021", "20210403"], {}, ["2021-04-03"] * 4),
+        (["Sept 2021", "9/2021", "2021-09-01 09:30:00+05:30"], {}, ["2021-09", "2021-09", "2021-09-01T09:30:00+05:30"]),
+        (["44289", "44289.5"], {"serial_dates": 1900}, ["2021-04-03", "2021-04-03T12:00:00"]),
+        (
+            ["2020", "2020-12", "2020-02-28", "9999-12-31"],
+            {"end_inclusive": True},
+            ["2021", "2021-01", "2020-02-29", None],
+        ),
+    ],
+)
+def test_dates_are_read_by_the_column(tmp_path, cells, options, expected):
+    assert column(tmp_path, "valid_to", cells, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "cause"),
+    [
+        ("valid_to", ["3/4/2021"], "line 2.*'3/4/2021'.*--date-order"),
+        ("valid_to", ["13/4/2021", "4/13/2021"], "both orders.*line 2.*line 3"),
+        ("valid_to", ["3/4/21"], "--date-order.*--years-from"),
+        ("valid_to", ["3-Apr-21"], "--years-from"),
+        ("valid_to", ["44289"], "--serial-dates"),
+        ("value", ["1,234"], "--decimal"),
+    ],
+)
+def test_what_is_ambiguous_names_the_flag_that_settles_it(tmp_path, name, cells, cause):
+    with pytest.raises(Invalid, match=cause):
+        column(tmp_path, name, cells)
+
+
+def test_numbers_follow_the_decimal_mark(tmp_path):
+    assert column(tmp_path, "value", ["1.234,50", "1.234", "007"], decimal="comma") == [1234.5, 1234, "007"]
+    assert column(tmp_path, "value", ["1,234.50", "1.234"], decimal="point") == [1234.5, 1.234]
+    assert column(tmp_path, "value", ["1,234", "42"], text_values=True) == ["1,234", "42"]
+
+
+def test_an_inclusive_end_before_the_start_is_still_refused(tmp_path):
+    path = saved(tmp_path, "a.csv", "subject,predicate,object,from,to\nA,p,B,2021,2020\n")
+    assert "before" in read_claims(path, end_inclusive=True)[0].fault
+
+
+def test_flags_map_columns_templates_and_constants(tmp_path):
+    path = saved(tmp_path, "a.csv", "Crew list\nNo,First,Last,Boat,Joined\n7,Ines,Roe,Tern,1990\n8,Bo,,Tern,\n")
+    mapping = {"subject": "{first} {last}", "subject_key": "crew:{no}", "predicate": "boat", "object": "Boat"}
+    first, second = read_claims(path, mapping=mapping | {"valid_from": "joined"})
+    assert first.claim == {
+        "subject": {"key": "crew:7", "name": "Ines Roe"},
+        "predicate": "boat",
+        "object": "Tern",
+        "valid_from": "1990",
+    }
+    assert second.fault == "valid_from: column joined is empty"
+    with pytest.raises(Invalid, match="const:boats"):
+        read_claims(path, mapping=mapping | {"object": "boats"})
+
+
+def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
+    table = [
+        ["Budgets"],
+        [None, "Subject", "Predicate", "Value", "From"],
+        [None, "Club", "budget", 12.0, date(2020, 1, 2)],
+        [None, 1990, "budget", 0, datetime.fromisoformat("2020-01-02T09:30")],
+        [None, "Club", "budget", "#REF!", 2021],
+    ]
+    rows = read_claims(workbook(tmp_path, Notes=[["Subject"], ["Read me"]], Data=table))
+    assert [(row.line, *row.claim.values(), row.fault) for row in rows] == [
+        (3, "Club", "budget", 12, "2020-01-02", None),
+        (4, "1990", "budget", 0, "2020-01-02T09:30:00", None),
+        (5, "value: holds the spreadsheet error #REF!"),
+    ]
+    path = workbook(tmp_path, Old=table, New=table[:3])
+    assert len(read_claims(path, sheet="new")) == 1
+    with pytest.raises(Invalid, match="Old, New; choose one with --sheet"):
+        read_claims(path)
+
+
+def test_an_import_is_tried_rolled_back_and_loaded_again(kg, tmp_path):
+    path = saved(tmp_path, "a.csv", CLEAN)
+    assert "Would load 2 of 2" in kg("import", path, "--dry-run").stdout
+    assert kg.space not in kg("spaces").stdout
+    import_id = kg.json("import", path)["import_id"]
+    assert kg.json("import", path, "--end-inclusive", "--dry-run")["import_id"] != import_id
+    kg("undo", import_id)
+    assert kg.json("timeline")["items"] == []
+    assert kg.json("import", path)["loaded"] == 2
+    assert len(kg.json("timeline")["items"]) == 2
+
+
+def test_a_backfill_is_recorded_in_order_with_its_declarations(kg, tmp_path):
+    text = """subject,predicate,object,from,cardinality,noted
+Club,cox,Bo,2019,,2022-05-01
+Club,cox,Ines,2018,,2020-01-01
+,cox,,,one,2020-01-01
+Club,boat,Tern,2018,,2020-01-01
+"""
+    backfill = ("import", saved(tmp_path, "a.csv", text), "--recorded-at", "noted")
+    report = kg.json(*backfill)
+    assert report["loaded"] == 4
+
+    def known(at):
+        return sorted(item["object"] for item in kg.json("asof", "--at", "2021", "--known-at", at)["items"])
+
+    assert [known(at) for at in ("2019", "2020-01-01", "2023")] == [[], ["Ines", "Tern"], ["Bo", "Tern"]]
+    assert kg.json(*backfill)["loaded_before"] == 4
+    kg("undo", report["import_id"])
+    assert "new space" in kg(*backfill, code=1).stderr
 
 
 def test_lineage_leads_to_the_row(kg, tmp_path):
@@ -80,7 +221,7 @@ def test_lineage_leads_to_the_row(kg, tmp_path):
 
 def test_invalid_rows_are_all_listed_and_load_nothing_unless_skipped(kg, tmp_path):
     rows = [f"Person {n},likes,Tea,2020,,observe" for n in range(1500)]
-    rows[3], rows[4], rows[1400] = "A,likes,Tea,2020,2019,", "A,likes,Tea,2020,,guess", "A,likes,Tea,3/4/21,,"
+    rows[3], rows[4], rows[1400] = "A,likes,Tea,2020,2019,", "A,likes,Tea,2020,,guess", "A,likes,Tea,soon,,"
     path = saved(tmp_path, "a.csv", "\n".join(["subject,predicate,object,valid_from,valid_to,mode", *rows]))
     lines = kg("import", path, code=1).stderr.splitlines()
     assert [line.split(":")[:2] for line in lines[:-1]] == [
@@ -88,11 +229,20 @@ def test_invalid_rows_are_all_listed_and_load_nothing_unless_skipped(kg, tmp_pat
         ["line 6", " mode"],
         ["line 1402", " valid_from"],
     ]
+    assert kg.space not in kg("spaces").stdout
+    kg("spaces", "create", kg.space)
+    assert [line.split(":")[0] for line in kg("import", path, code=1).stderr.splitlines()[:-1]] == [
+        "line 5",
+        "line 6",
+        "line 1402",
+    ]
     assert kg.json("timeline")["items"] == []
-    report = kg.json("import", path, "--skip-invalid")
+    skipping = ("import", path, "--skip-invalid", "--refused", tmp_path / "refused.csv")
+    report = kg.json(*skipping)
+    assert (tmp_path / "refused.csv").read_text().splitlines()[1:] == [rows[3], rows[4], rows[1400]]
     assert (report["loaded"], len(report["invalid"])) == (1497, 3)
     assert len(kg.json("asof", "--limit", "5000")["items"]) == 1497
-    assert kg.json("import", path, "--skip-invalid")["loaded"] == 0
+    assert kg.json(*skipping)["loaded"] == 0
 
 
 def test_an_interrupted_import_resumes_and_repeats_nothing(kg, tmp_path, monkeypatch):

@@ -1,127 +1,222 @@
-"""`kg import`: check the whole file, then commit it in batches that a second run does not repeat."""
+"""`kg import` of a table: check the whole file, then commit it in batches that a second run does not repeat."""
 
 import hashlib
+import json
 import re
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import asdict, fields
+from itertools import islice
 from pathlib import Path
 
 from rich.console import Console
 from rich.progress import Progress
 
-from kg.errors import Invalid, KgError
-from kg.importing.claims_file import FileRow, read_claims
+from kg import instants
+from kg.errors import Invalid, KgError, NotFound
+from kg.importing.claims_file import ClaimsFile, FileRow, is_declaration
+from kg.importing.spool import Batch, Spool
+from kg.importing.table import Options
 
 from . import output
-from .connection import Connection, Json
+from .connection import Connection, Json, segment
+from .import_flags import MAPPED
 
-_BATCH_ROWS = 1000
-_BATCH_CHARACTERS = 2_000_000
 _LONGEST_QUOTED_ROW = 10_000
+_MOST_LISTED_IN_JSON = 10_000
 _FIELD = re.compile(r"claims\[(\d+)]\.?(.*)", re.DOTALL)
 
 
 class _Import:
-    def __init__(self, connection: Connection, path: Path, common: Json) -> None:
-        self._connection, self._path, self._common = connection, path, common
-        if not path.is_file():
-            raise Invalid(str(path), "is not a file")
+    def __init__(self, connection: Connection, spool: Spool, path: Path, options: Options, common: Json) -> None:
+        self._connection, self._spool, self._file, self._common = connection, spool, path.name, common
         with path.open("rb") as file:
-            self.id = "import-" + hashlib.file_digest(file, "sha256").hexdigest()[:20]
-        self.faults: dict[int, str] = {}
+            digest = hashlib.file_digest(file, "sha256")
+        # Only the options in use, so that a release with more of them gives the same id.
+        digest.update(
+            json.dumps({name: each for name, each in asdict(options).items() if each}, sort_keys=True).encode()
+        )
+        self.id = "import-" + digest.hexdigest()[:20]
+        self.counts = {"loaded": 0, "loaded_before": 0, "conflicts": 0}
+        self._history: Json = {}
 
-    def batches(self) -> Iterator[list[FileRow]]:
-        """They depend on the file alone, so each has the same idempotency key in every run."""
-        batch, size = [], 0
-        for row in read_claims(self._path):
-            batch.append(row)
-            size += len(row.text)
-            if len(batch) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+    def precheck(self) -> None:
+        from kg.importing.precheck import fault_of
+
+        now = instants.now()
+        for batch in self._batches("Checking"):
+            for row in batch.rows:
+                if fault := fault_of(row.claim, now if batch.recorded_at is None else batch.recorded_at):
+                    self._spool.refuse(row.line, fault)
+
+    def check(self) -> None:
+        for batch in self._missing("Checking"):
+            self._send(batch, dry_run=True, drop_faulty=True)
+
+    def load(self, skip_invalid: bool) -> None:
+        for batch in self._missing("Loading"):
+            if reply := self._send(batch, dry_run=False, drop_faulty=skip_invalid):
+                self.counts["loaded"] += _rows_in(batch, reply)
+                self.counts["conflicts"] += len(reply["conflicts"])
+            elif not skip_invalid:
+                # A row can pass alone and fail after earlier rows are in, as a name that they made ambiguous does.
+                return
+
+    def _batches(self, doing: str) -> Iterator[Batch]:
+        with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+            task = progress.add_task(doing, total=self._spool.total)
+            for batch in self._spool.batches():
                 yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+                progress.advance(task, len(batch.rows))
 
-    def _key(self, batch: list[FileRow]) -> str:
-        return f"{self.id}:{batch[0].line}"
+    def _missing(self, doing: str) -> Iterator[Batch]:
+        """The batches that no earlier run has loaded."""
+        self._history = self._connection.call("GET", f"/imports/{self.id}")
+        self.counts["loaded_before"] = 0
+        for batch in self._batches(doing):
+            if self._history["changes"] and (
+                changes := self._connection.call("GET", "/changes", idempotency_key=self._key(batch))["items"]
+            ):
+                self.counts["loaded_before"] += _rows_in(batch, changes[0])
+            else:
+                yield batch
 
-    def loaded_before(self, batch: list[FileRow]) -> int:
-        changes = self._connection.call("GET", "/changes", idempotency_key=self._key(batch))["items"]
-        return sum(len(change["ids"]) for change in changes)
+    def _key(self, batch: Batch) -> str:
+        return f"{self.id}:{self._history['rollbacks']}:{batch.rows[0].line}"
 
-    def send(self, batch: list[FileRow], dry_run: bool, drop_faulty: bool) -> Json | None:
-        self.faults |= {row.line: row.fault for row in batch if row.fault}
-        while rows := [row for row in batch if row.line not in self.faults]:
-            claims = [row.claim | {"origin": self._origin(row)} for row in rows]
-            body = {"claims": claims, "idempotency_key": self._key(batch), "dry_run": dry_run, **self._common}
+    def _send(self, batch: Batch, dry_run: bool, drop_faulty: bool) -> Json | None:
+        body = {"import_id": self.id, "idempotency_key": self._key(batch), "dry_run": dry_run, **self._common}
+        if batch.recorded_at is not None:
+            body["recorded_at"] = instants.iso(batch.recorded_at)
+        while rows := self._spool.sound(batch):
             try:
-                return self._connection.call("POST", "/knowledge", body)
+                if is_declaration(first := rows[0].claim):
+                    path = f"/predicates/{segment(str(first['predicate']))}"
+                    return self._connection.call("PUT", path, body | {"cardinality": first["cardinality"]})
+                claims = [row.claim | {"origin": self._origin(row)} for row in rows]
+                return self._connection.call("POST", "/knowledge", body | {"claims": claims})
             except KgError as error:
-                found = [
-                    (_FIELD.fullmatch(each["field"]), each) for each in (error.problem or {}).get("errors", ())
-                ]
-                if not found or not all(place for place, _ in found):
+                if not (faults := _row_faults(error, rows)):
                     raise
-                for place, fault in reversed(found):
-                    if place:
-                        self.faults[rows[int(place[1])].line] = f"{place[2]}: {fault['message']}".removeprefix(": ")
+                for line, message in faults:
+                    self._spool.refuse(line, message)
                 if not drop_faulty:
-                    return None
+                    break
         return None
 
     def _origin(self, row: FileRow) -> Json:
-        return {"import_id": self.id, "file": self._path.name, "line": row.line, "row": row.text[:_LONGEST_QUOTED_ROW]}
+        return {"import_id": self.id, "file": self._file, "line": row.line, "row": row.text[:_LONGEST_QUOTED_ROW]}
+
+
+def _rows_in(batch: Batch, change: Json) -> int:
+    return 1 if is_declaration(batch.rows[0].claim) else len(change["ids"])
+
+
+def _row_faults(error: KgError, rows: list[FileRow]) -> list[tuple[int, str]]:
+    """Empty unless all that the service objects to lies in rows."""
+    faults = []
+    for each in (error.problem or {}).get("errors", ()):
+        field, message = each["field"], each["message"]
+        if field == "recorded_at":
+            raise Invalid(f"line {rows[0].line}", f"recorded_at: {message}; backfill into a new space, with --space")
+        if place := _FIELD.fullmatch(field):
+            faults.append((rows[int(place[1])].line, f"{place[2]}: {message}".removeprefix(": ")))
+        elif field in ("name", "cardinality"):
+            faults.append((rows[0].line, f"{field}: {message}"))
+        else:
+            return []
+    return faults
+
+
+def _options(arguments: Namespace) -> Options:
+    given = vars(arguments)
+    mapping = {field: given[field] for field in MAPPED if given[field] is not None}
+    return Options(mapping, **{each.name: given[each.name] for each in fields(Options) if each.name != "mapping"})
+
+
+def _time_zone(connection: Connection) -> str | None:
+    """None if there is no such space yet."""
+    try:
+        return str(connection.call("GET", "")["time_zone"])
+    except NotFound:
+        return None
 
 
 def run(connection: Connection, arguments: Namespace, common: Json) -> int:
-    job = _Import(connection, Path(arguments.file), common)
-    total = sum(map(len, job.batches()))
-    if not total:
-        raise Invalid(arguments.file, "holds no rows")
-    connection.ensure_space()
-    done: set[int] = set()
-    counts = {"loaded": 0, "loaded_before": 0, "conflicts": 0}
-    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
-        checking = progress.add_task("Checking", total=total)
-        for number, batch in enumerate(job.batches()):
-            if before := job.loaded_before(batch):
-                done.add(number)
-                counts["loaded_before"] += before
-            else:
-                job.send(batch, dry_run=True, drop_faulty=True)
-            progress.advance(checking, len(batch))
+    path, options = Path(arguments.file), _options(arguments)
+    if not path.is_file():
+        raise Invalid(str(path), "is not a file")
+    if arguments.refused and Path(arguments.refused).exists() and path.samefile(arguments.refused):
+        raise Invalid("--refused", "names the file that is being imported")
+    file, zone = ClaimsFile(path, options), _time_zone(connection)
+    with closing(Spool(file.rows(), zone or "UTC")) as spool:
+        if not spool.total:
+            raise Invalid(arguments.file, "holds no rows")
+        job = _Import(connection, spool, path, options, common)
 
-        loading = progress.add_task("Loading", total=total)
-        for number, batch in enumerate(job.batches()):
-            # A row can pass alone and still fail after earlier rows are in, as a name that they made ambiguous does.
-            if job.faults and not arguments.skip_invalid:
-                break
-            if number not in done and (reply := job.send(batch, dry_run=False, drop_faulty=arguments.skip_invalid)):
-                counts["loaded"] += len(reply["ids"])
-                counts["conflicts"] += len(reply["conflicts"])
-            progress.advance(loading, len(batch))
-    return _report(job, arguments, connection.space, total, counts)
+        def may_load() -> bool:
+            tolerated = spool.total - 1 if arguments.skip_invalid else 0
+            return not arguments.dry_run and spool.fault_count() <= tolerated
+
+        if zone is None:
+            job.precheck()
+            if may_load():
+                connection.ensure_space()
+        if (zone or may_load()) and (arguments.dry_run or not arguments.skip_invalid):
+            job.check()
+        if may_load():
+            job.load(arguments.skip_invalid)
+        report = {"import_id": job.id, "space": connection.space, "rows": spool.total, **job.counts}
+        return _report(report, file, spool, arguments)
 
 
-def _report(job: _Import, arguments: Namespace, space: str, total: int, counts: dict[str, int]) -> int:
-    faults = sorted(job.faults.items())
-    refused = bool(faults) and not arguments.skip_invalid
+def _write_refused(file: ClaimsFile, spool: Spool, arguments: Namespace) -> str | None:
+    """The rows as they were, so that they can be mended and loaded with the same flags."""
+    if not (arguments.refused or (arguments.skip_invalid and not arguments.dry_run)):
+        return None
+    path = Path(arguments.refused or f"{Path(arguments.file).stem}.refused{file.table.suffix}")
+    try:
+        with path.open("w", encoding=arguments.encoding or "utf-8", newline="") as refused:
+            refused.write(file.table.heading)
+            refused.writelines(text + "\n" for _, _, text in spool.faults())
+    except OSError as error:
+        # The rows are in by now, and the report of that must not be lost.
+        file.notes["refused"] = f"The invalid rows could not be saved ({error}); run it again with --refused FILE."
+        return None
+    return str(path)
+
+
+def _report(report: Json, file: ClaimsFile, spool: Spool, arguments: Namespace) -> int:
+    total, faults = spool.total, spool.fault_count()
+    refused = faults == total or (faults > 0 and not arguments.skip_invalid)
+    saved = _write_refused(file, spool, arguments) if faults else None
+    mapping = {field: str(source) for field, source in file.sources.items()}
     if arguments.json:
-        invalid = [{"line": line, "message": message} for line, message in faults]
-        output.as_json({"import_id": job.id, "space": space, "rows": total, **counts, "invalid": invalid})
+        listed = islice(spool.faults(), _MOST_LISTED_IN_JSON)
+        report |= {"dry_run": arguments.dry_run, "mapping": mapping, "notes": list(file.notes.values())}
+        invalid = [{"line": line, "message": message} for line, message, _ in listed]
+        output.as_json(report | {"invalid_rows": faults, "invalid": invalid, "refused_file": saved})
         return int(refused)
-    for line, message in faults:
+    if arguments.dry_run or any(source != f"column {field}" for field, source in mapping.items()):
+        output.note("Read as " + "; ".join(f"{field}: {source}" for field, source in mapping.items()) + ".")
+    for note in file.notes.values():
+        output.note(note)
+    for line, message, _ in spool.faults():
         output.note(f"line {line}: {message}")
     if refused:
-        loaded = f"{counts['loaded']:,} rows before them were loaded" if counts["loaded"] else "Nothing was loaded"
-        output.note(f"{len(faults):,} of {total:,} rows are invalid. {loaded}; mend them, or pass --skip-invalid.")
+        loaded = f"{report['loaded']:,} rows before them were loaded" if report["loaded"] else "Nothing was loaded"
+        advice = "mend them" + (", or pass --skip-invalid" if faults < total else "")
+        output.note(f"{faults:,} of {total:,} rows are invalid. {loaded}; {advice}.")
         return 1
     asides = {
-        "were loaded before": counts["loaded_before"],
-        "invalid skipped": len(faults),
-        "conflicts opened": counts["conflicts"],
+        "were loaded before": report["loaded_before"],
+        "invalid skipped" + (f" (see {saved})" if saved else ""): faults,
+        "conflicts opened": report["conflicts"],
     }
     aside = "".join(f"; {count:,} {what}" for what, count in asides.items() if count)
-    print(f"Loaded {counts['loaded']:,} of {total:,} rows into the space {space} as {job.id}{aside}.")
+    count = total - faults - report["loaded_before"] if arguments.dry_run else report["loaded"]
+    did = "Would load" if arguments.dry_run else "Loaded"
+    print(f"{did} {count:,} of {total:,} rows into the space {report['space']} as {report['import_id']}{aside}.")
     return 0

@@ -7,7 +7,7 @@ from typing import Any
 
 from kg import __version__
 
-from . import repository_flags
+from . import import_flags, repository_flags
 
 _EPILOGUE = """\
 A time is a year (2021), a month (2021-03), a day (2021-03-14) or an ISO 8601 time.
@@ -150,11 +150,11 @@ def build() -> ArgumentParser:
     serve.add_argument("--demo", action="store_true", help="make the space 'demo', with invented facts")
     serve.add_argument("--idle-exit", type=float, metavar="SECONDS", help="stop after this long with no request")
 
+    verb("doctor", "check the set-up, and say what to do about anything that is wrong")
     verb("mcp", "serve MCP on standard input and output, for an editor or an agent")
 
-    importing = verb("import", "load claims from CSV, TSV or JSON Lines; run again, it resumes", writes)
-    importing.add_argument("file", help="with the columns subject, predicate, object or value, valid_from, valid_to")
-    importing.add_argument("--skip-invalid", action="store_true", help="load the valid rows even if others are not")
+    importing = verb("import", "load a table, an export or a history; run again, it resumes", writes)
+    import_flags.add(importing)
 
     verbs.choices["import"].add_argument(
         "--despite-erasure", action="store_true", help="restore an export although its space has been erased since"

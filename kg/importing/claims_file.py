@@ -1,35 +1,25 @@
-"""Reads claims from CSV, TSV or JSON Lines, a row at a time. Whether a claim is valid is the service's to say."""
+"""Reads claims from a table, a row at a time. Whether a claim is valid is the service's to say."""
 
-import csv
-import json
+import unicodedata
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from kg import instants
 from kg.errors import Invalid
-from kg.names import fold_predicate, literal
+from kg.importing import columns, delimited, json_records
+from kg.importing.date_cells import Dates
+from kg.importing.table import Options, Record, RowFault, Table
+from kg.importing.value_cells import is_number, read_value
+from kg.names import literal
 
-COLUMNS = (
-    "subject",
-    "predicate",
-    "object",
-    "value",
-    "valid_from",
-    "valid_to",
-    "mode",
-    "text",
-    "kind",
-    "tags",
-    "confidence",
-    "importance",
-    "cardinality",
-    "sources",
-    "metadata",
-)
-_KEYWORDS = ("mode", "kind", "cardinality")
-_LISTS = ("tags", "sources")
-_MOST_TITLE_LINES = 20
-_LONGEST_CELL = 4_000_000
+_TIMES = ("valid_from", "valid_to", "recorded_at")
+_NAMES = ("subject", "predicate", "object", "subject_key", "object_key")
+_KEYWORDS = ("mode", "kind", "cardinality", "source_class")
+_LISTS = ("tags", "sources", "supersedes")
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class FileRow(NamedTuple):
@@ -37,106 +27,130 @@ class FileRow(NamedTuple):
     text: str
     claim: dict[str, Any]
     fault: str | None = None
+    recorded_at: str | None = None
 
 
-def read_claims(path: Path) -> Iterator[FileRow]:
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise Invalid(path.name, "is a workbook; save it as CSV UTF-8")
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield from (
-                _json_lines(file) if path.suffix.lower() in (".jsonl", ".ndjson", ".json") else _table(path, file)
-            )
-    except UnicodeDecodeError:
-        raise Invalid(path.name, 'is not UTF-8 text; save it as UTF-8 (in Excel, "CSV UTF-8")') from None
+def is_declaration(claim: dict[str, Any]) -> bool:
+    return claim.keys() == {"predicate", "cardinality"}
 
 
-def _json_lines(lines: Iterator[str]) -> Iterator[FileRow]:
-    for number, line in enumerate(lines, 1):
-        if not (text := line.strip()):
-            continue
+class ClaimsFile:
+    """What leaves the whole file in doubt raises `Invalid`; what is wrong with one row is that row's `fault`."""
+
+    def __init__(self, path: Path, options: Options) -> None:
+        self._path, self._options, self._dates = path, options, Dates(options)
+        with self._decoding():
+            self.table = _open(path, options)
+        if not self.table.columns:
+            raise Invalid(path.name, "holds no rows")
+        self.sources, unread = columns.resolve(path.name, self.table.columns, options)
+        # By topic, so that each is said once.
+        self.notes = {"unread": f"These columns are not read: {', '.join(unread[:40])}."} if unread else {}
+
+    def rows(self) -> Iterator[FileRow]:
+        with self._decoding():
+            times = {field: source for field, source in self.sources.items() if field in _TIMES}
+            for record in self.table.records() if times and not self._options.date_order else ():
+                for field, source in times.items():
+                    with suppress(RowFault):
+                        self._dates.survey(field, record.line, source.read(record.cells) or "")
+            for record in self.table.records():
+                try:
+                    claim = self._claim(record)
+                except RowFault as fault:
+                    yield FileRow(record.line, record.text, {}, str(fault))
+                else:
+                    yield FileRow(record.line, record.text, claim, None, claim.pop("recorded_at", None))
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
         try:
-            claim = json.loads(text)
-            json.dumps(claim, allow_nan=False, ensure_ascii=False).encode()
-        except (ValueError, RecursionError) as error:
-            yield FileRow(
-                number, text, {}, f"is not JSON ({getattr(error, 'msg', error)}); put one object on each line"
-            )
-            continue
-        is_object = isinstance(claim, dict)
-        yield FileRow(
-            number, text, claim if is_object else {}, None if is_object else "put one JSON object on each line"
-        )
+            yield
+        except UnicodeError:
+            advice = 'save it as UTF-8 (in Excel, "CSV UTF-8"), or pass its encoding, as in --encoding cp1252'
+            raise Invalid(self._path.name, f"is not {self._options.encoding or 'UTF-8'} text; {advice}") from None
 
+    def _claim(self, record: Record) -> dict[str, Any]:
+        if record.fault:
+            raise RowFault(record.fault)
+        cells = ((field, source.read(record.cells)) for field, source in self.sources.items())
+        read = ((field, self._field(field, record.line, cell)) for field, cell in cells if cell is not None)
+        claim = {field: value for field, value in read if value is not None}
+        if "recorded_at" in self.sources and "recorded_at" not in claim:
+            raise RowFault("recorded_at: is empty")
+        if "subject" in claim and "valid_from" not in claim:
+            self._check_undated(record.line, claim)
+        for end in ("subject", "object"):
+            if key := claim.pop(f"{end}_key", None):
+                claim[end] = {"key": key} | ({"name": claim[end]} if end in claim else {})
+        if self._options.end_inclusive and "valid_to" in claim:
+            _include_end(claim)
+        return claim
 
-def _header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The header's line, the separator that makes it one, and the columns. A title may stand above it."""
-    for number, line in zip(range(1, _MOST_TITLE_LINES + 1), lines, strict=False):
-        for separator in ",\t;|":
-            columns = [
-                fold_predicate(cell)
-                for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            ]
-            if "subject" in columns and "predicate" in columns:
-                if unknown := [column for column in columns if column and column not in COLUMNS]:
-                    raise Invalid(f"line {number}", f"has the unknown column {unknown[0]!r}; use {', '.join(COLUMNS)}")
-                if repeated := [column for column in columns if column and columns.count(column) > 1]:
-                    raise Invalid(f"line {number}", f"has the column {repeated[0]!r} twice")
-                return number, separator, columns
-    raise Invalid(
-        path.name, "has no header row that names subject, predicate, and object or value (JSON Lines ends in .jsonl)"
-    )
+    def _field(self, field: str, line: int, cell: Any) -> Any:
+        if field in _TIMES:
+            return self._dates.read(field, line, cell)
+        if field == "value":
+            return self._value(line, cell)
+        if not isinstance(cell, str):
+            is_text = field in _NAMES or (field in ("text", *_LISTS) and not self.table.typed)
+            return self._field(field, line, str(cell)) if is_text and type(cell) in (int, float) else cell
+        if field in _NAMES:
+            return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() or None
+        if field in _LISTS and not self.table.typed:
+            return [part.strip() for part in cell.replace(";", ",").split(",") if part.strip()]
+        if field in ("metadata", "pinned"):
+            return literal(cell)
+        return cell.strip().lower() if field in _KEYWORDS else cell
 
+    def _value(self, line: int, cell: Any) -> Any:
+        if not isinstance(cell, str):
+            return str(cell) if self._options.text_values and type(cell) in (int, float) else cell
+        as_it_is = self.table.typed and self.sources["value"].columns and not self._options.decimal
+        value = cell if as_it_is else read_value(line, unicodedata.normalize("NFC", cell), self._options)
+        if isinstance(value, str) and not self._options.text_values and is_number(value):
+            advice = "" if self._options.decimal else "; --decimal point reads them as numbers"
+            self.notes.setdefault("numbers", f"Values such as {value!r} on line {line} stay text{advice}.")
+        return value
 
-def _table(path: Path, lines: Iterator[str]) -> Iterator[FileRow]:
-    csv.field_size_limit(_LONGEST_CELL)
-    last_line, separator, columns = _header(path, lines)
-    read: list[str] = []
-
-    def remembered() -> Iterator[str]:
-        for line in lines:
-            read.append(line)
-            yield line
-
-    # In TSV a quote is usually just a character, as in: "Weird Al" Yankovic. Strict reading shows where it is.
-    rows = csv.reader(remembered(), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        read.clear()
-        fault = None
-        try:
-            cells = next(rows)
-        except StopIteration:
+    def _check_undated(self, line: int, claim: dict[str, Any]) -> None:
+        if str(claim["subject"]).lower() in _TOTALS and not self.sources["predicate"].columns:
+            raise RowFault("is a row of totals")
+        if claim.get("mode") == "end" or "recorded_at" in claim:
             return
-        except csv.Error as error:
-            cells = read[0].rstrip("\r\n").split(separator)
-            if len(read) > 1:
-                raise Invalid(
-                    f"line {last_line + 1}", f"opens a quote that does not close properly ({error})"
-                ) from None
-            if separator != "\t":
-                fault = f"has a stray quote ({error}); inside a quoted cell, write it twice"
-        if separator == "\t" and len(read) > 1 and all(each.count("\t") >= 2 for each in read):
-            raise Invalid(
-                f"line {last_line + 1}", f"opens a quote that swallows the rows up to line {last_line + len(read)}"
-            )
-        line, last_line, text = last_line + 1, last_line + len(read), "".join(read).rstrip("\r\n")
-        cells = [cell.strip() for cell in cells]
-        if any(cells) and not ("subject" in text.lower() and list(map(fold_predicate, cells)) == columns):
-            yield FileRow(line, text, {}, fault) if fault else _row(line, text, columns, cells)
+        if "valid_from" in self._options.mapping:
+            raise RowFault(f"valid_from: {self.sources['valid_from']} is empty")
+        if not claim.keys() & {"valid_to", "sources"}:
+            self.notes.setdefault("undated", f"Rows with no start, such as line {line}, hold from the time of import.")
 
 
-def _row(line: int, text: str, columns: list[str], cells: list[str]) -> FileRow:
-    claim: dict[str, Any] = {}
-    for position, cell in enumerate(cells):
-        column = columns[position] if position < len(columns) else ""
-        if not cell:
-            continue
-        if not column:
-            return FileRow(line, text, {}, f"has {cell[:40]!r} under no column; quote a cell that holds the separator")
-        if column in _LISTS:
-            claim[column] = [part.strip() for part in cell.replace(";", ",").split(",") if part.strip()]
-        elif column in ("value", "metadata"):
-            claim[column] = literal(cell)
-        else:
-            claim[column] = cell.lower() if column in _KEYWORDS else cell
-    return FileRow(line, text, claim)
+def _open(path: Path, options: Options) -> Table:
+    suffix, encoding = path.suffix.lower(), options.encoding or "utf-8-sig"
+    score = partial(columns.header_score, options)
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise Invalid(path.name, "is a kind of workbook that cannot be read; save it as .xlsx or CSV UTF-8")
+    if suffix in (".xlsx", ".xlsm"):
+        from kg.importing import workbook
+
+        return workbook.open_table(path, options.sheet, score)
+    if suffix in (".json", ".jsonl", ".ndjson"):
+        return json_records.open_table(path, encoding)
+    return delimited.open_table(path, encoding, score)
+
+
+def _include_end(claim: dict[str, Any]) -> None:
+    """The period runs to the end of its last year, month or day. A time of day has no length to add."""
+    end = claim["valid_to"]
+    try:
+        if not (label := instants.parse(end, "UTC", "valid_to").label):
+            return
+        if "9999-12-31".startswith(label):
+            del claim["valid_to"]
+        elif following := instants.period(label, label, "UTC")[1]:
+            # Equal bounds would be read as a whole unit, where the row ends before it starts.
+            start = claim.get("valid_from")
+            if start and instants.parse(start, "UTC", "valid_from")[:1] == following[:1] and "T" not in start:
+                raise RowFault(f"valid_to: {end} is before valid_from, {start}")
+            claim["valid_to"] = following.label
+    except Invalid as error:
+        raise RowFault(error.detail) from None
