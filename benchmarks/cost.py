@@ -9,6 +9,7 @@ import logging
 import re
 import tempfile
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,12 @@ def _theirs(messages: list[Fields], schema: str, prompt: str) -> Fields:
     return answers[schema]
 
 
+def answer(messages: list[Fields], request: Any) -> Fields:
+    """Either system's question, answered from the messages' labelled facts."""
+    schema, prompt = request["response_format"]["json_schema"]["name"], request["messages"][-1]["content"]
+    return _ours(messages, prompt) if schema == "Extraction" else _theirs(messages, schema, prompt)
+
+
 def _spent(model: ScriptedModel) -> tuple[int, int]:
     """Input counts the messages and the schema."""
     requests, model.requests = model.requests, []
@@ -68,12 +75,8 @@ def main() -> None:
     logging.getLogger("neo4j").setLevel(logging.ERROR)
     messages, neo4j = conversation.read(conversation.INVENTED), doors.stores()["neo4j"]
 
-    def answer(request: Any) -> Fields:
-        schema, prompt = request["response_format"]["json_schema"]["name"], request["messages"][-1]["content"]
-        return _ours(messages, prompt) if schema == "Extraction" else _theirs(messages, schema, prompt)
-
     with ScriptedModel() as model, tempfile.TemporaryDirectory() as folder:
-        model.otherwise = answer
+        model.otherwise = partial(answer, messages)
         settings = Settings.from_environment(Path(folder), neo4j | model.settings | doors.NO_MODEL)
         engine = open_engine(settings)
         try:

@@ -22,6 +22,7 @@ from graphiti_core.nodes import EntityNode
 from graphiti_core.search.search_filters import ComparisonOperator, DateFilter, SearchFilters
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 
+from benchmarks.doors import seconds
 from kg.schemas.replies import Knowledge
 from kg.settings import Settings
 
@@ -70,7 +71,8 @@ class Peer:
         self._run(self._graphiti.build_indices_and_constraints())
         self._run(self._driver.execute_query("CALL db.awaitIndexes()"))
 
-    def load(self, facts: Sequence[Knowledge], vectors: Vectors) -> None:
+    def load(self, facts: Sequence[Knowledge], vectors: Vectors) -> float:
+        """Gives the seconds that Graphiti took, with its objects and vectors ready."""
         names = {fact.subject_id: fact.subject for fact in facts}
         names |= {fact.object_id: fact.object for fact in facts if fact.object_id and fact.object}
         names = {key: name for key, name in names.items() if key not in self._nodes}
@@ -98,12 +100,25 @@ class Peer:
             )
             for fact in facts
         ]
-        self._run(add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
+        return seconds(self._run, add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
 
     def add_episode(self, text: str, at: datetime) -> int:
         """Gives the number of facts that it stored."""
         added = self._graphiti.add_episode("message", text, "chat", reference_time=at, group_id=self._group)
         return len(self._run(added).edges)
+
+    def add_triplet(self, fact: Knowledge, target: str, at: datetime) -> None:
+        """A new value for the fact's subject and predicate."""
+        source = EntityNode(uuid=self._uuid(fact.subject_id), name=fact.subject, group_id=self._group)
+        end = EntityNode(name=target, group_id=self._group)
+        said = {
+            "name": fact.predicate.upper(),
+            "fact": f"{fact.subject} lives in {target}",
+            "created_at": at,
+            "valid_at": at,
+        }
+        edge = EntityEdge(group_id=self._group, source_node_uuid=source.uuid, target_node_uuid=end.uuid, **said)
+        self._run(self._graphiti.add_triplet(source, edge, end))
 
     def _uuid(self, our_id: str) -> str:
         return f"{self._group}-{our_id}"
@@ -142,9 +157,9 @@ class Peer:
 
 
 @contextmanager
-def opened(settings: Settings) -> Iterator[Peer]:
+def opened(settings: Settings, model_url: str | None = None) -> Iterator[Peer]:
     with asyncio.Runner() as runner:
-        peer = Peer(settings, runner)
+        peer = Peer(settings, runner, model_url)
         try:
             yield peer
         finally:

@@ -1,6 +1,7 @@
-"""As-of recall beside Graphiti's search, and straight after a write. Needs Neo4j."""
+"""Recall, one write, one message and a bulk load, each beside Graphiti's. Needs Neo4j."""
 
 import argparse
+import logging
 import random
 import statistics
 import sys
@@ -17,9 +18,10 @@ from pathlib import Path
 import numpy as np
 import orjson
 
-from benchmarks import doors, graphiti_peer
+from benchmarks import cost, doors, graphiti_peer
 from benchmarks.core import BLOCK, Door, block
-from benchmarks.doors import InProcess, Rest, medians, print_table, seconds
+from benchmarks.doors import Fields, InProcess, Rest, medians, print_table, seconds
+from benchmarks.scripted_model import ScriptedModel
 from kg.engine import ADMIN, Call, Engine
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
@@ -83,6 +85,8 @@ class Run:
         self.rest, self.peer = rest, peer
         self.facts: dict[str, Knowledge] = {}
         self._meters = count()
+        self.messages: list[Fields] = []
+        self.peer_load_seconds = 0.0
 
     def copy_to_peer(self, engine: Engine) -> None:
         """Graphiti gets the periods that our engine worked out, so that the same facts hold on both sides."""
@@ -93,7 +97,7 @@ class Run:
         for first in range(0, len(new), BATCH):
             found = items.fetch_in(snapshot, new[first : first + BATCH])
             facts = [each for each in found.values() if isinstance(each, Knowledge)]
-            self.peer.load(facts, partial(vectors, engine, index.birth))
+            self.peer_load_seconds += self.peer.load(facts, partial(vectors, engine, index.birth))
             self.facts |= {fact.id: fact for fact in facts}
 
     def questions(self, at: datetime, most: int) -> list[tuple[str, str]]:
@@ -124,6 +128,43 @@ class Run:
             "yes" if self.peer.scans_nodes(questions[0], ORDINARY) else "no",
         ]
 
+    def writes(self, rounds: int) -> dict[str, list[float]]:
+        """Medians in milliseconds, ours and then Graphiti's. Each moves somebody to a new town."""
+        homes = [fact for fact in self.facts.values() if fact.predicate == "lives_in" and fact.valid_to is None]
+        homes, at, mark = random.Random(0).sample(homes, 2 * rounds), datetime.now(UTC), len(self.facts)
+        facts = [
+            {"subject": home.subject, "predicate": "lives_in", "object": f"Port {mark}.{n}"}
+            for n, home in enumerate(homes)
+        ]
+        # Words that only a model reads.
+        said: list[Fields] = [
+            {"text": f"For {each['subject']}, {each['object']} it is.", "facts": [each], "at": at.isoformat()}
+            for each in facts[rounds:]
+        ]
+        self.messages += said
+
+        def write(n: int) -> None:
+            if not self.rest("add_knowledge", {"claims": [facts[n]]})["closed"]:
+                raise SystemExit("The write closed nothing.")
+
+        def tell(n: int) -> None:
+            [job] = self.rest("add_events", {"events": [{"text": said[n]["text"], "session": f"{mark}.{n}"}]})["jobs"]
+            if self.rest("get_job", {"id": job, "wait": 60})["state"] != "done":
+                raise SystemExit("The message was not read.")
+
+        self.rest("put_space", {"ingestion": {"events": 1}})
+        times = {
+            "One write that closes a value": medians(
+                [write, lambda n: self.peer.add_triplet(homes[n], facts[n]["object"], at)], rounds - 2, 2
+            ),
+            "A message to knowledge": medians(
+                [tell, lambda n: self.peer.add_episode(said[n]["text"], at)], rounds - 2, 2
+            ),
+        }
+        if not self.rest("find_knowledge", {"object": facts[-1]["object"]})["items"]:
+            raise SystemExit("The message gave no knowledge.")
+        return times
+
     def after_write(self) -> list[str]:
         warm, fresh = [], []
         for question, _ in self.questions(ORDINARY, OUR_ROUNDS):
@@ -140,18 +181,23 @@ class Run:
 def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
     settings, started = Settings.from_environment(data, environment), time.monotonic()
     batches, loaded = chain.from_iterable(map(block, count())), 0
-    speeds, writes = [], []
+    speeds, writes, others = [], [], []
 
     def done(step: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
 
-    with doors.served(data, environment) as (rest, pid), graphiti_peer.opened(settings) as peer:
-        run = Run(rest, peer)
+    with (
+        ScriptedModel() as model,
+        doors.served(data, environment | model.settings) as (rest, pid),
+        graphiti_peer.opened(settings, model.settings["KG_LLM_URL"]) as peer,
+    ):
+        run, load_seconds, vector_seconds = Run(rest, peer), 0.0, 0.0
+        model.otherwise = partial(cost.answer, run.messages)
         for size in sizes:
             for batch in islice(batches, (size - loaded) // BATCH):
-                rest("add_knowledge", {"claims": batch})
+                load_seconds += seconds(rest, "add_knowledge", {"claims": batch})
             loaded, label, rounds = size, f"{size:,}", 40 if size <= BLOCK else 15
-            wait_for_vectors(rest)
+            vector_seconds += seconds(wait_for_vectors, rest)
             done(f"{label} claims are loaded and embedded")
             # Opened only now, and on the server's folder, so that it finds every vector already made.
             with closing(open_engine(settings)) as engine:
@@ -161,6 +207,16 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
                 done(f"Graphiti has the {len(run.facts):,} facts")
                 speeds.append([label, *run.beside_peer(engine, rounds)])
             writes.append([label, *run.after_write()])
+            times = run.writes(17 if size <= BLOCK else 9)
+            for name, taken in (
+                ("Bulk load", load_seconds),
+                ("The same, and computing our vectors", load_seconds + vector_seconds),
+            ):
+                times[f"{name}, per 1,000"] = [1e6 * taken / size, 1e6 * run.peer_load_seconds / len(run.facts)]
+            others += [
+                [name, label, f"{ours:,.1f}", f"{theirs:,.1f}", f"{theirs / ours:.1f}x"]
+                for name, (ours, theirs) in times.items()
+            ]
             done("measured")
         peak = doors.peak_bytes(pid)
 
@@ -175,11 +231,13 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
         ],
         speeds,
     )
+    print_table(["", "Claims", "By REST, ms", "Graphiti in process, ms", "Graphiti / ours"], others)
     print_table(["Claims", "Warm search, ms", "Straight after a write, ms", "Ratio"], writes)
     print(f"The server's peak memory was {peak / 1e6:,.0f} MB.")
 
 
 def main() -> None:
+    logging.getLogger("neo4j").setLevel(logging.ERROR)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
     sizes = sorted(set(parser.parse_args().sizes))

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from kg.errors import Clash, Forbidden, Invalid, KgError, NotFound, TooLarge, Unauthenticated, Unavailable
+from kg.errors import Clash, Forbidden, Invalid, KgError, NotFound, TooLarge, TooMany, Unauthenticated, Unavailable
 
 if TYPE_CHECKING:
     from kg.client.clients import AsyncClient, Client
@@ -19,6 +19,7 @@ __all__ = [
     "KgError",
     "NotFound",
     "TooLarge",
+    "TooMany",
     "Unauthenticated",
     "Unavailable",
     "open",

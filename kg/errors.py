@@ -64,6 +64,11 @@ class TooLarge(KgError):
     code = "too_large"
 
 
+class TooMany(KgError):
+    status = 429
+    code = "rate_limited"
+
+
 class Unavailable(KgError):
     """The store cannot be used now. A retry may help."""
 

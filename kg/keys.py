@@ -125,4 +125,6 @@ def revoke_key(call: Call, request: RevokeKey) -> Key:
 def export_keys(call: Call, request: Request) -> StoredKeys:
     """Give every key as it is stored, for a migration. No secret can be had from it."""
     everything = {"after": "", "before": ids.LAST, "spaces": call.caller.spaces, "limit": 2**31 - 1}
-    return StoredKeys(items=[row["node"] for row in call.engine.store.read("admin/keys", **everything)])
+    keys, receipts = call.engine.store.read("admin/keys", **everything), call.engine.store.read("audit/all_receipts")
+    erased = [row["node"] for row in receipts if "birth" in row["node"] and call.caller.reaches(row["node"]["space"])]
+    return StoredKeys(items=[row["node"] for row in keys], erased_spaces=erased)

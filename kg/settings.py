@@ -1,11 +1,18 @@
 """The `KG_*` settings of a process that owns a store. See docs/operations.md."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kg.errors import Invalid
 from kg.stores.base import Store
+
+_NUMBERS = {
+    **dict.fromkeys(("index_mb", "workers", "backup_keep"), r"\d+"),
+    **dict.fromkeys(("llm_timeout", "lease_seconds", "backup_hours", "rate_limit"), r"\d+(\.\d+)?"),
+}
 
 
 @dataclass(frozen=True)
@@ -30,13 +37,21 @@ class Settings:
     backup_dir: str | None = None
     backup_hours: str = "24"
     backup_keep: str = "7"
+    allowed_hosts: str = ""
+    allowed_origins: str = ""
+    rate_limit: str = "1000"
+    log_level: str = "warning"
     workers: str = "2"
     lease_seconds: str = "30"
 
     @classmethod
     def from_environment(cls, data: Path, environment: Mapping[str, str] = os.environ) -> "Settings":
         names = (name for name in cls.__dataclass_fields__ if name != "data")
-        return cls(data, **{name: value for name in names if (value := environment.get(f"KG_{name.upper()}"))})
+        given = {name: value for name in names if (value := environment.get(f"KG_{name.upper()}"))}
+        for name in given.keys() & _NUMBERS.keys():
+            if not re.fullmatch(_NUMBERS[name], given[name].strip()):
+                raise Invalid(f"KG_{name.upper()}", f"must be a number, such as {getattr(cls, name)}")
+        return cls(data, **given)
 
     def open_store(self) -> Store:
         # Imported here, since each driver is slow to load and a process needs only one.

@@ -47,6 +47,11 @@ def days_pass(engine, monkeypatch):
         ("Ask Carla. She knows.", "Ask Carl. She knows.", False),
         ("Ana called Bo. Twice.", "Bo called Ana. Twice.", False),
         ("It is done. Ship it.", "It is done. Ship it?", False),
+        ("Bo is very much allergic to pears. Take care.", "Bo is very much allergic to peas. Take care.", False),
+        ("We use the http client here. Always.", "We use the httpx client here. Always.", False),
+        ("No, deploy on Friday. Thanks.", "No deploy on Friday. Thanks.", False),
+        ("Run rm build/* first. Then go.", "Run rm build/ first. Then go.", False),
+        ("Use ../config for the settings.", "Use ./config for the settings.", False),
         ("x > y. Always.", "x < y. Always.", False),
         ("It is -5 outside. Brr.", "It is 5 outside. Brr.", False),
     ],
@@ -204,7 +209,9 @@ def test_an_item_goes_active_fading_archived_and_back_and_no_answer_about_time_c
         "Be kind.",
         "Use tabs.",
     ]
-    assert "spare key" not in space.build_context()["text"]
+    space.remember("Fresh news.", importance=0.1, valid_from="2001")
+    pack = space.build_context(actor="console")["text"]
+    assert pack.index("Fresh news.") < pack.index("spare key")
     space.put_space(curation={"decay": False})
     assert state() == "active"
     space.put_space(curation={"decay": True})
@@ -216,6 +223,31 @@ def test_an_item_goes_active_fading_archived_and_back_and_no_answer_about_time_c
     assert state() == "active"
     space.undo(run=run["id"])
     assert (space.find_attention(state="archived")["items"], done(space.curate())) == ([], {})
+
+
+def test_an_archived_fact_that_is_told_again_is_active(space, days_pass):
+    space.say(claim("Bo", "lives_in", "Oslo"))
+    days_pass(300)
+    assert done(space.curate()) == {"archive": 1}
+    space.say(claim("Bo", "lives_in", "Oslo"))
+    assert [each["state"] for each in space.find_attention()["items"]] == ["active"]
+
+
+def test_a_split_keeps_the_facts_and_is_refused_if_it_would_end_a_conclusion(space):
+    parts = ["Mira lives in Oslo.", "Bo works at Acme."]
+    space.act(action="split", ids=space.remember(" ".join(parts), valid_from="2020")["ids"], texts=parts)
+    assert (space.values("Mira", valid_at="2021"), space.values("Bo")) == (["Oslo"], ["Acme"])
+    space.retract(ids=[each["id"] for each in space.find_memories()["items"] if each["text"] == parts[0]])
+    assert (texts(space), space.verify()["faults"]) == (parts[1:], [])
+    whole = store(space, "The roof leaks and the gate sticks.")
+    store(space, "Buy a bucket.", sources=whole)
+    with pytest.raises(Invalid):
+        space.act(action="split", ids=whole, texts=["A.", "B."])
+
+
+def test_a_rewritten_memory_is_not_closed_by_its_old_words(space):
+    space.act(action="rewrite", ids=store(space, "The timeout is 30 s."), texts=["The retry limit is 5."])
+    assert space.remember("The timeout is 60 s.")["closed"] == []
 
 
 def test_what_was_reinforced_outranks_its_faded_twin(space, days_pass):

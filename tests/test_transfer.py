@@ -79,7 +79,12 @@ def test_an_export_of_format_1_opens(engine):
     assert space.values("Mira", "lives_in", valid_at="2023") == ["Turin"]
     assert space.values("Mira", "lives_in", valid_at="2023", known_at="2025-02") == ["Oslo"]
     assert (space.verify()["faults"], space.get_space()["time_zone"]) == ([], "Europe/Oslo")
-    assert space.say(claim("Mira", "lives_in", "Oslo", "2020"), idempotency_key="first")["change"]["seq"] == 1
+    assert (
+        space.say(claim("Mira", "lives_in", "Oslo", "2020"), idempotency_key="first", recorded_at="2025-01")["change"][
+            "seq"
+        ]
+        == 1
+    )
 
 
 def resealed(text):

@@ -117,4 +117,5 @@ def test_a_retracted_event_returns_as_a_copy_with_what_it_stated_and_is_erased_w
     before = answers(space)
     [copy] = space.undo(change=space.retract(ids=told["ids"])["change"]["seq"])["ids"]
     assert (answers(space), space.verify()["faults"]) == (before, [])
+    assert space.retract(ids=[copy])["closed"]
     assert told["ids"][0] in space.erase(ids=[copy], dry_run=False)["ids"]

@@ -30,11 +30,11 @@ class Connection:
         self._transport = Transport(self.address, timeout=3600, retries=0)
 
     def call(self, method: str, path: str, body: Json | None = None, **query: Any) -> Json:
-        """`path` is within the space, unless it starts with /v1 or /console."""
+        """`path` is within the space, unless it starts with /v1, /console or /healthz."""
         return json_of(self.send(method, path, body, **query))
 
     def send(self, method: str, path: str, body: Json | None = None, **query: Any) -> httpx.Response:
-        whole_path = path if path.startswith(("/v1", "/console")) else self.base + path
+        whole_path = path if path.startswith(("/v1", "/console", "/healthz")) else self.base + path
         try:
             return self._transport.send(
                 Exchange(method, whole_path, query, None if body is None else json.dumps(body).encode())

@@ -23,6 +23,10 @@ def _run(arguments: Namespace) -> int:
 
         return repository_verbs.run(arguments)
 
+    if arguments.verb == "doctor":
+        from . import doctor
+
+        return doctor.run(arguments)
     if arguments.verb == "mcp":
         from ..mcp.stdio import serve_stdio
 

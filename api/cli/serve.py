@@ -1,6 +1,7 @@
 """`kg serve`."""
 
 import gc
+import logging
 import os
 import shlex
 import signal
@@ -8,20 +9,24 @@ import socket
 import sys
 import time
 from argparse import Namespace
+from dataclasses import replace
 
 import uvicorn
 
 from kg import __version__, demo
 from kg.client.folder import DataFolder, Running
 from kg.engine import ADMIN
-from kg.errors import Unavailable
+from kg.errors import Invalid, Unavailable
 from kg.pipeline.worker import Pipeline
 from kg.settings import Settings
 from kg.wiring import open_engine
 
 from ..rest.app import create_app
 from ..rest.gate import Gate
+from ..rest.observing import JsonLines
 from .connection import console_link
+
+_LONGEST_STOP = 30
 
 
 class _Server(uvicorn.Server):
@@ -38,11 +43,27 @@ class _Server(uvicorn.Server):
         idle = self._idle_seconds is not None and time.monotonic() - self._busy_at > self._idle_seconds
         return await super().on_tick(counter) or idle
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._pipeline.stop()
+        await super().shutdown(sockets)
+
+
+def _start_log(level: str) -> None:
+    if level.upper() not in logging.getLevelNamesMapping():
+        raise Invalid("KG_LOG_LEVEL", "use info, warning or error")
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    # Other libraries' lower levels log addresses and queries, which may hold users' text.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("kg").setLevel(level.upper())
+
 
 def serve(arguments: Namespace) -> None:
     folder = DataFolder(arguments.data)
     folder.create()
     settings = Settings.from_environment(folder.path)
+    settings = replace(settings, allowed_hosts=f"{settings.allowed_hosts} {arguments.host}")
+    _start_log(settings.log_level)
     owns_folder = _take_over(folder, arguments.idle_exit is not None)
     if not owns_folder and not settings.neo4j_uri:
         running = folder.running()
@@ -55,9 +76,15 @@ def serve(arguments: Namespace) -> None:
         if arguments.demo:
             demo.create(engine)
         gate = Gate(engine, folder.admin_key())
-        app = create_app(engine, gate, settings)
+        app = create_app(engine, gate)
         config = uvicorn.Config(
-            app, log_level="warning", access_log=False, lifespan="off", ws="none", server_header=False
+            app,
+            log_config=None,
+            timeout_graceful_shutdown=_LONGEST_STOP,
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            server_header=False,
         )
         host, port = listener.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)

@@ -112,6 +112,8 @@ def _save_vault(connection: Connection, path: Path, times: Json) -> int:
 def export(connection: Connection, arguments: Namespace) -> Answer:
     path, times = Path(arguments.file), given(arguments, "valid_at", "known_at")
     form = arguments.format or ("csv" if path.suffix.lower() == ".csv" else "ledger")
+    if not path.parent.is_dir():
+        raise Invalid(str(path.parent), "is not a folder")
     if form == "ledger":
         if times or path.is_dir():
             raise Invalid("--format", "a ledger is one file, with all times; give csv or obsidian for a snapshot")
@@ -151,14 +153,15 @@ def migrate(connection: Connection, arguments: Namespace) -> Answer:
     # Only this verb opens a store in the command's own process.
     from kg.transfer.migration import Target
 
-    keys, report = connection.call("GET", "/v1/exports/keys")["items"], []
+    stored, report = connection.call("GET", "/v1/exports/keys"), []
+    keys = stored["items"]
     with Target(arguments.to, os.environ) as target, tempfile.TemporaryDirectory() as folder:
         for name in [space["name"] for space in _items(connection, "/v1/spaces")]:
             space = _save_ledger(connection, name, path := Path(folder, "space.jsonl"))
             report.append(
                 {"space": name, "seq": space["seq"], "hash": space["hash"], "copied": target.take_space(space, path)}
             )
-        target.take_keys(keys)
+        target.take_keys(keys, stored["erased_spaces"])
     now = {space["name"]: space["hash"] for space in _items(connection, "/v1/spaces")}
     if now != {each["space"]: each["hash"] for each in report}:
         raise Clash("something was written during the migration; stop the writers, and migrate to an empty store")

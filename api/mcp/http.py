@@ -28,7 +28,7 @@ class Endpoint:
         self._manager: asyncio.Future[Any] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
+        request, scope["operation"] = Request(scope), "mcp"
         caller = await self._gate.caller(request)
         only = caller.spaces[0] if caller.spaces and len(caller.spaces) == 1 else "default"
         call = Call(self._engine, caller, request.query_params.get("space") or only)

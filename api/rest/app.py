@@ -6,22 +6,26 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from kg import __version__
 from kg.engine import Engine
-from kg.errors import KgError
+from kg.errors import Forbidden, KgError, Unavailable
 from kg.operations import OPERATIONS
-from kg.settings import Settings
 
 from ..mcp.http import Endpoint
 from . import console, kit, openapi, problems, routes
 from .gate import Gate
+from .observing import Metrics, Observer
+from .origins import OriginCheck, listed
 
 
-def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
+def create_app(engine: Engine, gate: Gate) -> FastAPI:
+    settings, metrics = engine.settings, Metrics(engine)
     # The OpenAPI page is where people paste keys, so its scripts come from here and not from a CDN.
     app: FastAPI = FastAPIOffline(title="Erstwhile", redoc_url=None, swagger_ui_parameters={"validatorUrl": None})
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
@@ -34,6 +38,8 @@ def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
 
     def health(request: Request) -> Response:
         engine.store.read("schema/stored_format")
+        if not engine.pipeline.is_working:
+            raise Unavailable("the workers have stopped", code="workers_stopped")
         return JSONResponse(
             {
                 "status": "ok",
@@ -45,7 +51,13 @@ def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
             }
         )
 
+    async def scrape(request: Request) -> Response:
+        if (await gate.caller(request)).spaces is not None:
+            raise Forbidden("the metrics cover every space, so they need a key for all spaces")
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
     app.add_route("/healthz", health, ["GET"])
+    app.add_route("/metrics", scrape, ["GET"])
     # No GET: the server has nothing to send unasked, and an open stream would hold up its stop.
     app.add_route("/mcp", Endpoint(engine, gate), ["POST", "DELETE"])  # type: ignore[arg-type]
     kit.add_routes(app)
@@ -53,6 +65,12 @@ def create_app(engine: Engine, gate: Gate, settings: Settings) -> FastAPI:
     app.add_route("/", lambda request: RedirectResponse("console/"), ["GET"])
     for kind in (KgError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _problem)
+    if origins := listed(settings.allowed_origins):
+        app.add_middleware(
+            CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
+        )
+    app.add_middleware(OriginCheck, hosts=settings.allowed_hosts, origins=settings.allowed_origins)
+    app.add_middleware(Observer, metrics=metrics)
     return app
 
 

@@ -13,6 +13,8 @@ from kg import keys
 from kg.engine import ADMIN, Caller, Engine
 from kg.errors import Forbidden, Unauthenticated
 
+from .rates import Rates
+
 _SESSION = "session"
 _MINUTE = 60_000_000
 _CODE_LIFE = 15 * _MINUTE
@@ -29,16 +31,22 @@ def _bearer(request: Request) -> str:
 class Gate:
     def __init__(self, engine: Engine, admin_key: str) -> None:
         self._engine, self._admin_key = engine, admin_key
+        self._rates = Rates(float(engine.settings.rate_limit))
         # The one unused code of each key, with its expiry.
         self._codes: dict[str, tuple[str, int]] = {}
 
     async def caller(self, request: Request) -> Caller:
         secret = _bearer(request)
         if keys.is_admin_secret(secret, self._admin_key):
-            return ADMIN
-        if secret.startswith(f"{_SESSION}."):
-            return await run_in_threadpool(self._in_session, secret)
-        return await run_in_threadpool(keys.authenticate, self._engine, secret)
+            caller = ADMIN
+        elif secret.startswith(f"{_SESSION}."):
+            caller = await run_in_threadpool(self._in_session, secret)
+        else:
+            caller = await run_in_threadpool(keys.authenticate, self._engine, secret)
+        request.scope["key"] = caller.key_id
+        if caller is not ADMIN:
+            self._rates.count(caller.key_id)
+        return caller
 
     async def key_holder(self, request: Request) -> Caller:
         caller = await self.caller(request)

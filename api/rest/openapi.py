@@ -28,6 +28,7 @@ _ERRORS = {
     "409": "The space has changed, or an idempotency key or event id was used for something else.",
     "413": "The body is too large.",
     "422": "A field is wrong or unknown. `errors` names each one.",
+    "429": "The key has made too many requests. `Retry-After` says how long to wait.",
     "503": "The store cannot be reached. A retry may help.",
 }
 

@@ -6,7 +6,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict
 from starlette.responses import Response
 
-from kg.errors import Invalid, KgError, Unauthenticated, Unavailable
+from kg.errors import Invalid, KgError, TooMany, Unauthenticated, Unavailable
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -40,7 +40,7 @@ def from_error(error: KgError) -> Response:
     headers = {}
     if isinstance(error, Unauthenticated):
         headers["WWW-Authenticate"] = "Bearer"
-    elif isinstance(error, Unavailable):
-        headers["Retry-After"] = "1"
+    elif isinstance(error, Unavailable | TooMany):
+        headers["Retry-After"] = str(error.extra.get("retry_after", 1))
     faults = [fault._asdict() for fault in error.faults] if isinstance(error, Invalid) else []
     return problem(error.status, error.code, error.detail, headers, errors=faults, **error.extra)

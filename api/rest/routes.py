@@ -33,6 +33,7 @@ def takes_body(operation: Operation) -> bool:
 
 def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Request], Awaitable[Response]]:
     async def serve(request: Request) -> Response:
+        request.scope["operation"] = operation.name
         in_path = dict(request.path_params)
         call = Call(engine, await gate.caller(request), in_path.pop("space", ""))
         operation.authorise(call)

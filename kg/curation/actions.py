@@ -10,7 +10,6 @@ from kg.errors import Invalid
 from kg.memory_finder import LONGEST_MEMORY
 from kg.prose.comparison import compare
 from kg.prose.verdict import Verdict
-from kg.recall.attention import use_row
 from kg.records import CURATED, Claim, Entity, Version, present
 from kg.schemas.curation import ActionName
 from kg.schemas.writes import KnowledgeKind
@@ -23,7 +22,8 @@ from kg.writing.doubts import doubt
 from kg.writing.draft import Draft
 from kg.writing.linking import add_link
 from kg.writing.references import References
-from kg.writing.statements import link_mentions
+from kg.writing.statements import link_mentions, read_facts
+from kg.writing.uses import use_row
 
 _CARRIED = ("tags", "importance", "metadata", "confidence")
 
@@ -173,6 +173,11 @@ def _split(draft: Draft, step: Step) -> None:
     [item] = items = _items(draft, step.ids, 1, 1)
     if item.version.topic:
         raise Invalid("ids", "a topic has one current memory, so that is not split")
+    dependents = draft.load("writes/load_dependents", uids=draft.uids(claim.id for claim in item.claims))
+    if resting := next(
+        (each for each in dependents if "premises" in each.details and "quote" not in each.details), None
+    ):
+        raise Invalid("ids", f"{resting.id} was concluded from it, and would end with it")
     carried = {key: item.marks.get(key) for key in (*_CARRIED, "kind", "pinned", "to_label")}
     parts = [_new_memory(draft, text, items, carried | _why(step, items)) for text in step.texts]
     draft.load_by_id(premises := item.first.details.get("premises", ()))
@@ -180,7 +185,8 @@ def _split(draft: Draft, step: Step) -> None:
         part.valid_to = item.version.valid_to
         if grounds := [draft.claims[each] for each in premises if "quote" not in draft.claims[each].details]:
             rest_on(draft, part, grounds)
-    stop(draft, item.claims, item.version.valid_from, None, {"cause": CURATED, "sources": [part.id for part in parts]})
+    stop(draft, item.claims, item.version.valid_from, None, {"cause": "split", "sources": [part.id for part in parts]})
+    read_facts(draft, parts)
     link_mentions(draft)
     _judge(draft, step, items)
 

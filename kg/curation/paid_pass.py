@@ -109,7 +109,4 @@ def _is_sound(action: str, chosen: list[Subject], texts: list[str]) -> bool:
         return any(one.sessions.isdisjoint(other.sessions) for one, other in combinations(chosen, 2))
     if action in ("split", "reclassify") and any(each.item.topic for each in chosen if each.item.type == "memory"):
         return False
-    # A split would end what was concluded from the whole.
-    if action == "split" and any(claim.followed for each in chosen for claim in each.claims):
-        return False
     return action not in _REWORDING or not texts or keeps_the_particulars([each.item.text for each in chosen], texts)

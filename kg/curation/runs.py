@@ -26,9 +26,9 @@ from kg.writing.commit import commit
 from kg.writing.draft import Draft
 from kg.writing.jobs import new_job
 from kg.writing.undoing import undo_changes
+from kg.writing.uses import use_row
 
 RunPage = Page[Run]
-_REVIEWS = ("approve", "reject", "undo")
 _HOUR = instants.DAY // 24
 
 
@@ -172,18 +172,13 @@ def undo(call: Call, request: Undo) -> Undone:
         found["dependents"] = undo_changes(draft, numbers)
         rows = draft.run("curation/unarchive", changes=numbers, **slots.under(draft.space))
         # It was wanted back, so it is not archived again before its next use.
-        draft.uses += [attention.use_row(draft.space, row["node"]["id"], draft.now, spared=True) for row in rows]
+        draft.uses += [use_row(draft.space, row["node"]["id"], draft.now, spared=True) for row in rows]
         found["unarchived"] = bool(rows)
         if not (draft.turned or draft.new_claims or draft.declared or draft.events or rows):
             raise Clash("nothing of it is left to undo", code="nothing_to_undo")
+        undone = draft.run("reads/changes_by_number", uids=[slots.of_change(draft.space, numbers[0])])[0]["node"]
         # Or a writer could take back a rejection.
-        if (
-            request.change
-            and draft.run("reads/changes_by_number", uids=[slots.of_change(draft.space, request.change)])[0]["node"][
-                "operation"
-            ]
-            in _REVIEWS
-        ):
+        if undone["cause"] == "reviewer" or undone["operation"] == "undo":
             call.caller.require("reviewer")
 
     reply = commit(call, "undo", request, fill)
@@ -199,8 +194,10 @@ def _changes_of(draft: Draft, request: Undo) -> list[int]:
         return imports.history(draft.run, draft.space, request.import_id).changes
     run_id = request.run or ""
     job = stored_job(draft.run, draft.space, run_id)
-    if job is None or job["kind"] != "curate":
-        raise NotFound(f"run: this space has no run with the id {run_id!r}")
-    if "finished_at" not in job:
+    if job and "finished_at" not in job:
         raise Clash(f"the run {run_id} has not ended; cancel it first", code="run_in_progress", run=run_id)
-    return [row["seq"] for row in draft.run("curation/run_changes", run=job["uid"])]
+    # A restored space has a run's changes, but not its job.
+    numbers = [row["seq"] for row in draft.run("curation/run_changes", run=draft.uid(run_id))]
+    if not (job or numbers):
+        raise NotFound(f"run: this space has no run with the id {run_id!r}")
+    return numbers

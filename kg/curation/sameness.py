@@ -32,11 +32,14 @@ _CONTRACTIONS = (
     (r"\s&\s", " and "),
 )
 _IDLE = frozenset({"the", "really", "actually", "basically", "please", "very"})
-# A number or a flag with its marks, a word, or a sign that is not punctuation.
-_TOKEN = re.compile(r"(?<!\w)-{1,2}\w+|\.?\d+(?:[.,:/-]\d+)*|\w+|!=|[^\w\s.,;:!?'\"()\[\]“”…*–—-]")
-_CODE = re.compile(r"`[^`]*`|(?<!\w)-{1,2}[a-zA-Z]\w*|\S+://\S+")
+# Punctuation counts inside a word, as in `db.prod`, beside a figure, as in 6" and (500), and in "No, deploy".
+_BETWEEN_WORDS = re.compile(r"(?:\s|[—–…]|\.{3}|(?<=\s)-+(?=\s))+")
+_AROUND_A_WORD = re.compile(
+    r"^[\"'“(\[]+(?!\d+\))|(?:[.;:!?”\])]|(?<!\bno)(?<!\bnot),|(?<!\d)[\"'])+$|(?<=[a-z])'(?=[a-z])"
+)
+_CODE = re.compile(r"`[^`]*`|(?<!\w)-{1,2}[a-zA-Z]\w*|://\S+")
 _WORDS_A_SLIP = 8
-_SHORTEST_SLIP = 4
+_SHORTEST_SWAP, _SHORTEST_DROP = 4, 6
 _LEGAL_FORMS = frozenset("inc ltd llc corp corporation co company gmbh plc the".split())
 
 
@@ -44,7 +47,7 @@ def _tokens(text: str) -> list[str]:
     plain = _ASIDES.sub("", " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split()))
     for short, long in _CONTRACTIONS:
         plain = re.sub(short, long, plain)
-    tokens = _TOKEN.findall(plain.replace("'", ""))
+    tokens = [token for word in _BETWEEN_WORDS.split(plain) if (token := _AROUND_A_WORD.sub("", word))]
     # "Not very good" is not "not good".
     return [
         token for before, token in zip(["", *tokens], tokens, strict=False) if token not in _IDLE or before == "not"
@@ -52,17 +55,13 @@ def _tokens(text: str) -> list[str]:
 
 
 def _is_slip(one: str, other: str, names: set[str]) -> bool:
-    """A letter dropped, doubled or swapped, where one spelling is a common word and the other is not."""
-    if (
-        not (one.isalpha() and other.isalpha())
-        or one[0] != other[0]
-        or names & {one, other}
-        or OSA.distance(one, other) != 1
-    ):
+    """Two letters swapped, or one dropped from within a long word; and only one of the spellings is a common word."""
+    short, long = sorted((one, other), key=len)
+    if not (one + other).isalpha() or names & {one, other} or one[0] != other[0] or OSA.distance(one, other) != 1:
         return False
-    exchanged = len(one) == len(other) and sorted(one) != sorted(other)
-    common = [count_tokens(f" {word}") == 1 for word in (one, other)]
-    return max(len(one), len(other)) >= _SHORTEST_SLIP and not exchanged and common[0] != common[1]
+    swapped = len(short) >= _SHORTEST_SWAP and sorted(one) == sorted(other)
+    dropped = len(long) > len(short) >= _SHORTEST_DROP and one[-1] == other[-1]
+    return (swapped or dropped) and (count_tokens(f" {one}") == 1) != (count_tokens(f" {other}") == 1)
 
 
 def says_the_same(one: str, other: str) -> bool:
@@ -77,14 +76,14 @@ def says_the_same(one: str, other: str) -> bool:
         return False
     names = {word.casefold() for text in (one, other) for word in re.findall(r"\b[A-Z]\w+", text)}
     differing = [pair for pair in zip(first, second, strict=True) if pair[0] != pair[1]]
-    return len(differing) <= 1 + len(first) // _WORDS_A_SLIP and all(_is_slip(*pair, names) for pair in differing)
+    return len(differing) <= (len(first) + 3) // _WORDS_A_SLIP and all(_is_slip(*pair, names) for pair in differing)
 
 
 def particulars(texts: list[str]) -> set[str]:
     """The numbers, negations and names that a new wording must neither lose nor invent."""
     tokens = {token for text in texts for token in _tokens(text)}
-    return {token for token in tokens if any(map(str.isdigit, token))} | {
-        "not" for token in tokens if token in ("not", "no", "never")
+    return {figure for token in tokens for figure in re.findall(r"-?\d+(?:[.,]\d+)*", token)} | {
+        "not" for token in tokens if token.rstrip(",") in ("not", "no", "never")
     }
 
 

@@ -54,8 +54,17 @@ class Pipeline:
         return self._closing.is_set()
 
     @property
-    def busy(self) -> bool:
-        return bool(self._tasks)
+    def busy(self) -> int:
+        return len(self._tasks)
+
+    @property
+    def is_working(self) -> bool:
+        return not self.closing and all(thread.is_alive() for thread in (*self._workers, self._keeper))
+
+    def stop(self) -> None:
+        """Take no more jobs, and answer those who wait for one."""
+        self._closing.set()
+        self.wake()
 
     def start(self) -> None:
         for thread in (*self._workers, self._keeper, self._scheduler):
@@ -68,8 +77,7 @@ class Pipeline:
 
     def close(self) -> None:
         """A call to the model is not waited for. Its job goes back to the queue."""
-        self._closing.set()
-        self.wake()
+        self.stop()
         self._keeper.join()
         self._scheduler.join()
         for task in list(self._tasks):

@@ -16,7 +16,7 @@ _IDLE = frozenset(
     as_well just already o'clock""".split()
 )
 _NARROWING = frozenset({"all", "some", "his", "her", "their", "your"})
-_CODE = re.compile(r"`[^`\n]+`")
+_CODE = re.compile(r"(?<!\S)[^\s/]*/\S*\w|`[^`\n]+`")
 _PUNCTUATION = ".,;:!\"'“”‘’()—–-`"
 
 

@@ -12,7 +12,7 @@ from kg.engine import Call, Engine
 from kg.recall.index import SpaceIndex
 from kg.records import Head
 from kg.schemas.curation import curation_of
-from kg.stores.base import Row
+from kg.writing.uses import use_row
 
 FADING_BELOW, ARCHIVED_BELOW = 0.5, 0.1
 # Using what is still this fresh would change next to nothing, and is not written down.
@@ -47,20 +47,6 @@ def refresh(engine: Engine, index: SpaceIndex, at_once: bool = False) -> None:
         rows = engine.store.read("curation/uses", **bounds)
         with index.lock:
             index.attend(row["node"] for row in rows)
-
-
-def use_row(space: str, item_id: str, now: int, **state: Any) -> Row:
-    return (
-        {"archived_in": None, "spared": None}
-        | state
-        | {
-            "id": item_id,
-            "uid": f"{space}/{item_id}",
-            "space": space,
-            "noted_at": now,
-            "changed": f"{space}/{ids.sortable_time(now)}",
-        }
-    )
 
 
 def note_use(call: Call, head: Head, item_ids: Iterable[str], reinforced: bool = False) -> None:

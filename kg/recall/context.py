@@ -32,14 +32,13 @@ def _candidates(inquiry: Inquiry, has_query: bool, most: int) -> dict[Layer, lis
     types, starts = index.entries["type"], index.entries["valid_from"]
     trusted = ~index.having(facet("untrusted", "True"))
     admitted = inquiry.admitted() & trusted
-    # What is archived comes only if it is asked for.
-    current = inquiry.admitted(widen=False) & trusted & ~attention.archived(index, inquiry.snapshot.head)
+    current, archived = inquiry.admitted(widen=False) & trusted, attention.archived(index, inquiry.snapshot.head)
     ranking = inquiry.rank(admitted) if has_query else None
     taken: set[str] = set()
 
     def latest(mask: Mask, count: int, by_importance: bool = False) -> list[tuple[int, int | None]]:
         entries = np.flatnonzero(mask & current)
-        order = starts[entries] + (index.entries["importance"][entries] * 1e19 if by_importance else 0)
+        order = starts[entries] + ((index.entries["importance"] - 2 * archived)[entries] * 1e19 if by_importance else 0)
         return [(entry, None) for entry in entries[best(order, count)].tolist()]
 
     def relevant(mask: Mask) -> list[tuple[int, int | None]]:

@@ -34,7 +34,7 @@ EVENT, MEMORY, KNOWLEDGE, ENTITY = range(4)
 NONE = -1
 Mask = NDArray[np.bool_]
 _SPECIFIC = re.compile(r"\d+|(?<=[^.!?] )[A-Z]\w+|\b(?:not?|never)\b|n['’]t")
-_LASTING_KINDS = ("decision", "procedure", "identity", "langgraph")
+_LASTING_KINDS = ("decision", "procedure", "convention", "identity", "langgraph")
 _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
 # Each column's type, and its value where an entry has none.
 _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
@@ -184,7 +184,8 @@ class SpaceIndex:
         if use := self.uses.get(item_id):
             own, column = list(self._entries_of.get(item_id, ())), self.entries
             column["used_at"][own] = np.maximum(column["used_at"][own], use.get("used_at", 0))
-            column["strength"][own], column["archived"][own] = use.get("strength", 0), bool(use.get("archived_in"))
+            column["strength"][own] = use.get("strength", 0)
+            column["archived"][own] = bool(use.get("archived_in")) & (column["used_at"][own] <= use["noted_at"])
 
     def item(self, entry: int, valid_at: int, known_at: int) -> Item | None:
         """An entry that stands at `known_at`, as a reply gives it. None for prose, whose text is only in the graph."""

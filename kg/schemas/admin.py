@@ -87,6 +87,8 @@ class Key(Reply):
 class StoredKeys(Reply):
     items: list[dict[str, Any]]
     """As the store has them, with the hashes of their secrets."""
+    erased_spaces: list[dict[str, Any]]
+    """The receipts of whole spaces, which no export holds."""
 
 
 class KeyWithSecret(Key):

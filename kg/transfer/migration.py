@@ -38,8 +38,10 @@ class Target:
             restore(Call(self._engine, ADMIN, space["name"]), Restore().reading(lines))
         return True
 
-    def take_keys(self, keys: list[Row]) -> None:
-        self._engine.store.write(lambda run: run("admin/put_keys", keys=keys))
+    def take_keys(self, keys: list[Row], receipts: list[Row]) -> None:
+        self._engine.store.write(
+            lambda run: (run("admin/put_keys", keys=keys), run("audit/put:Erasure", rows=receipts))
+        )
 
     def __enter__(self) -> Self:
         return self

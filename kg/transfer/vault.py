@@ -89,7 +89,7 @@ def write(folder: Path, wanted: dict[str, str]) -> None:
     if theirs := next((each for each in wanted if each.casefold() not in folded and (folder / each).exists()), None):
         raise Invalid(str(folder / theirs), "was not written by an export; move it, or export to another folder")
     for name in _FOLDERS.values():
-        (folder / name).mkdir(parents=True, exist_ok=True)
+        (folder / name).mkdir(parents=True, exist_ok=True, mode=0o700)
     # First all of them, so that an export that is interrupted leaves no note unlisted.
     listing.write_text(json.dumps(sorted(ours | wanted.keys())), encoding="utf-8")
     for path in ours - wanted.keys():

@@ -22,6 +22,7 @@ from kg.writing.draft import Draft
 from kg.writing.outcome import LISTS, Outcome
 from kg.writing.persist import persist
 from kg.writing.recompute import recompute
+from kg.writing.uses import note_restated
 
 
 def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], None]) -> replies.WriteReply:
@@ -50,6 +51,7 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         change = _change(call, operation, request, draft, fingerprint) | outcome.properties()
         if request.recorded_at is not None:
             change["imported_at"] = now
+        note_restated(draft, revision)
         persist(draft, revision, change, engine.store.browsable)
         return head, outcome.reply(), outcome.touched
 

@@ -157,6 +157,14 @@ class _Detection:
             if not earlier.start <= later.start < min(earlier.end, later.end):
                 continue
             seen.append(other)
+            if "text" in other.claims[0].amended:
+                # It was found by its first words, and is judged by those that it has now.
+                anew = compare(
+                    *(str(each.claims[0].amended.get("text", each.claims[0].text)) for each in (earlier, later))
+                )
+                if anew is None:
+                    continue
+                found = anew
             if found.verdict != Verdict.RESTATES:
                 doubts += self._weigh(found, earlier, later)
             elif is_earlier and self._join(claim, other):

@@ -3,7 +3,6 @@
 from kg import ids, instants, redaction
 from kg.engine import Call
 from kg.errors import Clash, Invalid
-from kg.prose.statements import statements_in
 from kg.records import Claim, Version, to_json
 from kg.schemas.replies import Redaction, WriteReply
 from kg.schemas.writes import Correct, End
@@ -12,12 +11,10 @@ from kg.writing import naming
 from kg.writing.closing import first_to_start, restate, stop
 from kg.writing.commit import commit
 from kg.writing.draft import Draft, take_each
-from kg.writing.extraction import extract
 from kg.writing.linking import add_link
 from kg.writing.references import References
 from kg.writing.review import reject_claims
-from kg.writing.sources import Source
-from kg.writing.statements import link_mentions
+from kg.writing.statements import link_mentions, read_facts
 
 _CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
 
@@ -104,8 +101,7 @@ def correct(call: Call, request: Correct) -> WriteReply:
 
 def _carry_over(draft: Draft, wrong: list[Claim], right: Claim) -> None:
     """The right text is read for facts, as the wrong one was, and takes its links."""
-    source = Source.of_memory(right, draft.head)
-    extract(draft, [(source, [source.propose(each) for each in statements_in(right.text or "")])])
+    read_facts(draft, [right])
     link_mentions(draft)
     old = {claim.id for claim in wrong}
     for each in draft.load("writes/load_dependents", uids=draft.uids(old)):

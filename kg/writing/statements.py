@@ -109,6 +109,12 @@ def _read(draft: Draft, claim: Claim, said: list[Statement]) -> tuple[Source, li
     return source, [source.propose(each) for each in said] if claim.mode == "observe" else []
 
 
+def read_facts(draft: Draft, memories: list[Claim]) -> None:
+    """From new wordings of what was there."""
+    sources = [Source.of_memory(each, draft.head) for each in memories]
+    extract(draft, [(source, [source.propose(each) for each in statements_in(source.text)]) for source in sources])
+
+
 def take_memory(draft: Draft, references: References, item: NewMemory) -> None:
     if item.text is None and item.mode in ("observe", "correct"):
         raise Invalid("text", "is required")

@@ -32,7 +32,8 @@ def undo_changes(draft: Draft, numbers: list[int]) -> list[int]:
     draft.load_by_id(recorded | turned)
     rows = draft.run("reads/items", uids=draft.uids((recorded | turned) - draft.claims.keys()))
     events = {row["node"]["id"]: row["node"] for row in rows}
-    amended = {claim.target for claim in draft.claims.values() if claim.id in recorded and claim.about == "amendment"}
+    amendments = [claim for claim in draft.claims.values() if claim.id in recorded and claim.about == "amendment"]
+    amended = {each for claim in amendments for each in (claim.target, claim.details.get("restates"))}
     built_on = draft.run("writes/load_built_on", uids=draft.uids(filter(None, recorded | amended)))
     later = {seq for row in built_on if (seq := ids.change_of(row["id"])) > min(numbers)}
 
@@ -51,7 +52,7 @@ def undo_changes(draft: Draft, numbers: list[int]) -> list[int]:
     returning = [node for each, node in events.items() if each not in recorded]
     release(
         draft,
-        _founded(draft, [claim for claim, status in earlier.items() if status == "live" and not claim.live], returning),
+        _founded(draft, [claim for claim, status in earlier.items() if status == "live" and not claim.live]),
     )
     for claim in (each for each, status in earlier.items() if status == "held"):
         content = {name: getattr(claim, name) for name in Claim.CONTENT if name not in ("id", "about", "recorded_from")}
@@ -66,26 +67,29 @@ def undo_changes(draft: Draft, numbers: list[int]) -> list[int]:
     return sorted(later)
 
 
-def _founded(draft: Draft, claims: list[Claim], returning: list[Row]) -> list[Claim]:
-    """One whose sources have all been retracted since stays retracted."""
+def _founded(draft: Draft, claims: list[Claim]) -> list[Claim]:
+    """One whose sources have all been retracted since it was stays retracted."""
     sources = {each for claim in claims for each in claim.details.get("sources", ())}
     draft.load_by_id(sources)
     events = (row["node"] for row in draft.run("writes/load_events", uids=draft.uids(sources - draft.claims.keys())))
-    counting = {node["id"] for node in events if node.get("recorded_to") is None} | {node["id"] for node in returning}
-    counting |= {each for each in sources if each in draft.claims and draft.claims[each].live}
-    found = []
-    for claim in claims:
-        if "sources" not in claim.details or not counting.isdisjoint(claim.details["sources"]):
-            counting.add(claim.id)
-            found.append(claim)
-    return found
+    gone_at = {node["id"]: node.get("recorded_to") for node in events}
+    gone_at |= {each: draft.claims[each].recorded_to for each in sources if each in draft.claims}
+
+    def has_lost(claim: Claim, source: str) -> bool:
+        return (gone_at.get(source) or 0) > (claim.recorded_to or 0)
+
+    return [
+        each
+        for each in claims
+        if "sources" not in each.details or not all(has_lost(each, source) for source in each.details["sources"])
+    ]
 
 
 def _record_again(draft: Draft, node: Row) -> None:
     """An event has one record period, which earlier answers depend on, so it comes back as a copy."""
     content = {name: node[name] for name in _EVENT_CONTENT if node.get(name) is not None}
     content |= {"id": draft.ids.next(ids.EVENT), "change": draft.seq, "recorded_from": draft.at}
-    append_event(draft, content, orjson.loads(node["details"]) | {"restates": node["id"]})
+    append_event(draft, content, {"restates": node["id"]} | orjson.loads(node["details"]))
     draft.reply_ids.append(content["id"])
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import orjson
+
 from kg.errors import Clash
 from kg.records import CURATED, Claim, ClaimStatus
 from kg.writing import entity_states
@@ -23,7 +25,10 @@ def withdraw(
     named = [claim for claim in claims if claim.status in ("live", "held")]
     named += [*_saying_only(draft, named), *misread]
     statuses = dict.fromkeys((claim.id for claim in named), status)
-    gone = dict.fromkeys([*event_ids, *statuses])
+    # What was read from an event that an undo brought back derives from the first copy.
+    events = (row["node"] for row in draft.run("reads/items", uids=draft.uids(event_ids))) if event_ids else ()
+    firsts = [first for node in events if (first := orjson.loads(node["details"]).get("restates"))]
+    gone = dict.fromkeys([*event_ids, *firsts, *statuses])
     frontier = list(gone)
     while frontier:
         rows = draft.run("writes/load_dependents", uids=draft.uids(frontier))
