@@ -3,7 +3,7 @@ PORT ?= 8642
 BIN := .venv/bin
 WITH_NEO4J := $(BIN)/python docker/local_neo4j.py
 
-.PHONY: run neo4j test test-neo4j check bench install install-dev
+.PHONY: run neo4j test test-neo4j check reference bench install install-dev
 
 # Serve the demo space on the embedded store.
 run: install
@@ -14,7 +14,7 @@ neo4j: install
 	@$(WITH_NEO4J) $(NEO4J_FLAGS) $(BIN)/kg serve --demo --port $(PORT)
 
 test: check
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 # Every test, on both stores.
 test-neo4j: install-dev
@@ -25,6 +25,10 @@ check: install-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Write the generated page, after a change to the contract, the tools or the verbs.
+reference: install
+	$(BIN)/python -m docs.reference
 
 bench: install
 	$(WITH_NEO4J) --throwaway $(BIN)/python -m benchmarks.core

@@ -10,6 +10,15 @@ from kg.wiring import open_engine
 from tests.support import NO_MODEL, Command, Server, Space
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests that use Neo4j take turns, since any engine on it would run another test's jobs."""
+    for item in items:
+        store = getattr(item, "callspec", None) and item.callspec.params.get("store_environment")
+        on_neo4j = store == "neo4j" or "neo4j_environment" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("neo4j" if on_neo4j else item.module.__name__))
+
+
 def missing(reason):
     """A visible skip, except in CI, where nothing may be missing."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.scripted_model import ScriptedModel
+from docs import reference
 from kg import demo
 from tests.support import KG, claim, clean_environment
 
@@ -55,3 +56,16 @@ def test_the_worked_table_of_the_time_rules(space):
         assert [(space.values("Mira", valid_at=year) or ["-"])[0] for year in range(2020, 2025)] == expected.split(
             " | "
         )
+
+
+def test_the_reference_page_is_up_to_date():
+    assert PAGES["reference.md"] == reference.page(), "run `make reference`"
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for name, text in PAGES.items():
+        for page, anchor in re.findall(r"\]\((?:docs/)?([\w-]+\.md)?(?:#([\w-]+))?\)", text):
+            headings = re.findall(r"(?m)^#+ (.*)", PAGES[page or name])
+            assert not anchor or anchor in [
+                re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
+            ], (name, page, anchor)

@@ -12,7 +12,7 @@ def test_no_request_makes_the_service_fail(tmp_path):
     explore = int(os.environ.get("KG_TEST_EXPLORE", "0"))
     # Most requests go to the demo, so that they get past the check that their space exists.
     (tmp_path / "schemathesis.toml").write_text('[parameters]\n"path.space" = "demo"\n"body.whole_space" = false\n')
-    with Server(tmp_path / "data", {}, "--demo") as server:
+    with Server(tmp_path / "data", {"KG_RERANK_MODEL": str(tmp_path)}, "--demo") as server:
         words = [
             Path(sys.executable).with_name("st"),
             "run",

@@ -8,7 +8,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kg.errors import Unavailable
 from kg.recall import service
 from kg.recall.models import LocalEmbedder, _find
 from kg.settings import Settings
@@ -158,8 +157,7 @@ def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
     )
     with opened(tmp_path / "data", embedding_model="off", rerank_model=str(tmp_path)) as space:
         space.add_memories(memories=[{"text": "Tea."}, {"text": "Tea is poured at four."}])
-        with pytest.raises(Unavailable, match="KG_RERANK_MODEL"):
-            space.recall(query="tea", rerank=True)
+        assert "KG_RERANK_MODEL" in str(space.recall(query="tea", rerank=True)["notices"])
         save(
             helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), tmp_path / "model.onnx"
         )

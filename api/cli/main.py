@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from kg.errors import KgError
 
-from . import parser, repository_flags
+from . import history_flags, parser, repository_flags
 
 REFUSED, UNAVAILABLE, INTERRUPTED, PIPE_CLOSED = 1, 3, 130, 141
 
@@ -39,6 +39,10 @@ def _run(arguments: Namespace) -> int:
     connection = Connection(arguments)
     if arguments.verb == "import" and transfer_verbs.is_export(arguments.file):
         arguments.verb = "restore"
+    if arguments.verb == "import" and (history := history_flags.format_of(arguments)):
+        from . import importing_histories
+
+        return importing_histories.run(connection, arguments, verbs.write_fields(arguments), history)
     if arguments.verb == "import":
         from . import importing
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from kg import __version__
 
-from . import import_flags, repository_flags
+from . import history_flags, import_flags, repository_flags
 
 _EPILOGUE = """\
 A time is a year (2021), a month (2021-03), a day (2021-03-14) or an ISO 8601 time.
@@ -155,6 +155,7 @@ def build() -> ArgumentParser:
 
     importing = verb("import", "load a table, an export or a history; run again, it resumes", writes)
     import_flags.add(importing)
+    history_flags.add(importing)
 
     verbs.choices["import"].add_argument(
         "--despite-erasure", action="store_true", help="restore an export although its space has been erased since"

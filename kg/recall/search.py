@@ -173,6 +173,8 @@ def search_in(call: Call, snapshot: Snapshot, search: schemas.Search, time_given
         raise Invalid("query", "is blank")
     inquiry = Inquiry(call, snapshot, search, search.query, time_given)
     reranker, index = inquiry.service.reranker() if search.rerank else None, inquiry.index
+    if search.rerank and not reranker:
+        inquiry.notices.append("The hits are not reranked: that model could not be loaded; see KG_RERANK_MODEL.")
     with index.lock:
         ranking = inquiry.rank(_filtered(inquiry, search))
         # One more than was asked for, in case it is the newer side of a conflict with the last.

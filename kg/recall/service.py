@@ -7,6 +7,7 @@ import threading
 import time
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
@@ -154,13 +155,9 @@ class Recall:
             self._silent_until = time.monotonic() + 5 * (time.monotonic() - started)
             raise
 
-    def reranker(self) -> Reranker:
-        try:
+    def reranker(self) -> Reranker | None:
+        with suppress(OSError):
             self._reranker = self._reranker or Reranker(self._settings.rerank_model)
-        except OSError as error:
-            raise Unavailable(
-                f"{error}; set KG_RERANK_MODEL, or leave out `rerank`", code="model_unavailable"
-            ) from None
         return self._reranker
 
     def close(self) -> None:

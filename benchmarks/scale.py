@@ -1,0 +1,96 @@
+"""The embedded server's start, memory, many small spaces, and reads during a bulk load: `python -m benchmarks.scale`."""
+
+import argparse
+import statistics
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks import doors
+from benchmarks.core import BLOCK, block
+from benchmarks.doors import Rest, print_table, seconds
+
+_SPACES = 1000
+
+
+def _load(rest: Rest, blocks: range) -> None:
+    for batch in (each for number in blocks for each in block(number)):
+        rest("add_knowledge", {"claims": batch})
+
+
+def _read(rest: Rest, number: int) -> float:
+    time.sleep(0.005)
+    return 1000 * seconds(rest, "find_knowledge", {"subject": f"Person {number % 1000}", "valid_at": "2015"})
+
+
+def _p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def _disk(folder: Path) -> int:
+    return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
+
+
+def one_space(folder: Path, blocks: int) -> list[list[str]]:
+    with doors.served(folder, doors.NO_MODEL) as (rest, pid), ThreadPoolExecutor(1) as pool:
+        _load(rest, range(blocks - 1))
+        reader = Rest(rest.port, rest.key)
+        reader.space = space = rest.space
+        idle, busy = [_read(reader, number) for number in range(1000)][500:], list[float]()
+        loading = pool.submit(_load, rest, range(blocks - 1, blocks))
+        while not loading.done():
+            busy.append(_read(reader, len(busy)))
+        loading.result()
+        first_search = seconds(rest, "recall", {"query": "Where does Person 7 live?"})
+        peak = doors.peak_bytes(pid)
+    # That server was killed, so the first of these starts also recovers its store.
+    starts = []
+    for _ in range(2):
+        started = time.perf_counter()
+        with doors.served(folder, doors.NO_MODEL) as (rest, _):
+            rest.space = space
+            _read(rest, 0)
+            starts.append(time.perf_counter() - started)
+    return [
+        [
+            "An as-of read's p95: idle, and during a bulk load",
+            f"{_p95(idle):.1f} and {_p95(busy):.1f} ms; {_p95(busy) / _p95(idle):.1f}x",
+        ],
+        ["The first search, which builds the index", f"{first_search:.1f} s"],
+        ["Peak memory", f"{peak / 1e6:,.0f} MB"],
+        ["From the start to a first answer, after a kill", " and ".join(f"{each:.1f} s" for each in starts)],
+    ]
+
+
+def small_spaces(folder: Path) -> list[list[str]]:
+    claims, costs = [claim for number in range(2) for batch in block(number) for claim in batch], []
+    size = len(claims) // _SPACES
+    for spaces in (1, _SPACES):
+        with doors.served(folder / str(spaces), doors.NO_MODEL) as (rest, pid):
+            started = time.perf_counter()
+            for number in range(_SPACES):
+                rest.space = f"space-{number % spaces}"
+                if number < spaces:
+                    rest("put_space", {})
+                rest("add_knowledge", {"claims": claims[number * size : (number + 1) * size]})
+                rest("recall", {"query": "Who lives in Town 0.7?"})
+            costs.append([time.perf_counter() - started, doors.peak_bytes(pid), _disk(folder / str(spaces))])
+    ratios = ", ".join(
+        f"{name} {many / one:.2f}x" for name, one, many in zip(("time", "memory", "disk"), *costs, strict=True)
+    )
+    return [[f"{len(claims):,} claims in {_SPACES:,} spaces, against one", ratios]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=int, default=100_000)
+    size = parser.parse_args().size
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(
+            [f"{size:,} claims", ""], one_space(Path(folder, "one"), size // BLOCK) + small_spaces(Path(folder))
+        )
+
+
+if __name__ == "__main__":
+    main()
