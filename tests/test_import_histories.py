@@ -121,9 +121,8 @@ def test_overlapping_exports_add_what_is_new_and_roll_back_one_by_one(kg, embedd
     assert [each["text"] for each in space.get("/events").json()["items"]] == ["I moved to Lima."]
     assert load("april.json") == ("import-chatgpt-2", 6)
 
-    first, second, *_ = (each["id"] for each in space.get("/events").json()["items"] if "Osaka" in each["text"])
+    first = next(each["id"] for each in space.get("/events").json()["items"] if "Osaka" in each["text"])
     space.post("/retractions", json={"ids": [first]}).raise_for_status()
-    space.post("/erasures", json={"ids": [second], "dry_run": False}).raise_for_status()
     assert load("april.json") == (None, 0)
 
 

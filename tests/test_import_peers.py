@@ -235,6 +235,9 @@ def test_encephalon_records_end_at_their_successors(kg, space, tmp_path):
     assert listed(space, "/memories") == ["Use tokens\nttl: 0.5"]
     assert listed(space, "/memories", valid_at="2025", known_at="2021") == ["Use cookies"]
     assert listed(space, "/events") == ["Scripts have no cookies."]
+    old = listed(space, "/memories", "id", valid_at="2021")
+    space.post("/erasures", json={"ids": old, "dry_run": False}).raise_for_status()
+    assert kg.json("import", folder)["loaded"] == 0
 
 
 @pytest.mark.parametrize("obstacle", ["a later change", "a writer's key"])
