@@ -160,6 +160,12 @@ def test_flags_map_columns_templates_and_constants(tmp_path):
         read_claims(path, mapping=mapping | {"object": "boats"})
 
 
+def test_what_is_probably_a_slip_is_loaded_as_written_and_noted(tmp_path):
+    file = ClaimsFile(saved(tmp_path, "a.csv", "subject,predicate,value,by\nClub,p,n/a\nClub.,p,3.10\n"), Options())
+    assert [row.claim["subject"] for row in file.rows()] == ["Club", "Club."]
+    assert file.notes.keys() == {"unread", "twins", "placeholders", "numbers", "undated"}
+
+
 def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
     table = [
         ["Budgets"],
@@ -242,7 +248,8 @@ def test_invalid_rows_are_all_listed_and_load_nothing_unless_skipped(kg, tmp_pat
     assert (tmp_path / "refused.csv").read_text().splitlines()[1:] == [rows[3], rows[4], rows[1400]]
     assert (report["loaded"], len(report["invalid"])) == (1497, 3)
     assert len(kg.json("asof", "--limit", "5000")["items"]) == 1497
-    assert kg.json(*skipping)["loaded"] == 0
+    again = kg.json(*skipping)
+    assert (again["loaded"], again["invalid_rows"]) == (0, 3)
 
 
 def test_an_interrupted_import_resumes_and_repeats_nothing(kg, tmp_path, monkeypatch):

@@ -43,13 +43,16 @@ class _Import:
         self._history: Json = {}
 
     def precheck(self) -> None:
+        for batch in self._batches("Checking"):
+            self._precheck(batch)
+
+    def _precheck(self, batch: Batch) -> None:
         from kg.importing.precheck import fault_of
 
-        now = instants.now()
-        for batch in self._batches("Checking"):
-            for row in batch.rows:
-                if fault := fault_of(row.claim, now if batch.recorded_at is None else batch.recorded_at):
-                    self._spool.refuse(row.line, fault)
+        at = instants.now() if batch.recorded_at is None else batch.recorded_at
+        for row in batch.rows:
+            if fault := fault_of(row.claim, at, self._spool.zone):
+                self._spool.refuse(row.line, fault)
 
     def check(self) -> None:
         for batch in self._missing("Checking"):
@@ -79,7 +82,9 @@ class _Import:
             if self._history["changes"] and (
                 changes := self._connection.call("GET", "/changes", idempotency_key=self._key(batch))["items"]
             ):
-                self.counts["loaded_before"] += _rows_in(batch, changes[0])
+                self.counts["loaded_before"] += (loaded := _rows_in(batch, changes[0]))
+                if loaded < len(batch.rows):
+                    self._precheck(batch)  # To list again what that run skipped.
             else:
                 yield batch
 

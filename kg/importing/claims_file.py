@@ -20,6 +20,9 @@ _NAMES = ("subject", "predicate", "object", "subject_key", "object_key")
 _KEYWORDS = ("mode", "kind", "cardinality", "source_class")
 _LISTS = ("tags", "sources", "supersedes")
 _TOTALS = ("total", "totals", "grand total", "sum")
+_PLACEHOLDERS = ("n/a", "nan", "inf", "infinity", "null", "-")
+_TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
+_MOST_TWINS = 1000
 
 
 class FileRow(NamedTuple):
@@ -39,6 +42,8 @@ class ClaimsFile:
 
     def __init__(self, path: Path, options: Options) -> None:
         self._path, self._options, self._dates = path, options, Dates(options)
+        # Names with a final point or curly punctuation, by their plain spelling.
+        self._twins: dict[str, str] = {}
         with self._decoding():
             self.table = _open(path, options)
         if not self.table.columns:
@@ -49,11 +54,7 @@ class ClaimsFile:
 
     def rows(self) -> Iterator[FileRow]:
         with self._decoding():
-            times = {field: source for field, source in self.sources.items() if field in _TIMES}
-            for record in self.table.records() if times and not self._options.date_order else ():
-                for field, source in times.items():
-                    with suppress(RowFault):
-                        self._dates.survey(field, record.line, source.read(record.cells) or "")
+            self._survey()
             for record in self.table.records():
                 try:
                     claim = self._claim(record)
@@ -61,6 +62,20 @@ class ClaimsFile:
                     yield FileRow(record.line, record.text, {}, str(fault))
                 else:
                     yield FileRow(record.line, record.text, claim, None, claim.pop("recorded_at", None))
+
+    def _survey(self) -> None:
+        """A first pass, for what a cell's reading depends on elsewhere in the file."""
+        wanted = [(field, source) for field, source in self.sources.items() if field in (*_TIMES, "subject", "object")]
+        for record in self.table.records():
+            for field, source in wanted:
+                with suppress(RowFault):
+                    cell = source.read(record.cells) or ""
+                    if field in _TIMES:
+                        self._dates.survey(field, record.line, cell)
+                    elif isinstance(cell, str) and len(self._twins) < _MOST_TWINS:
+                        plain = cell.translate(_TYPOGRAPHY).removesuffix(".")
+                        if plain != cell:
+                            self._twins.setdefault(plain, f"{cell!r} on line {record.line}")
 
     @contextmanager
     def _decoding(self) -> Iterator[None]:
@@ -95,6 +110,9 @@ class ClaimsFile:
         if not isinstance(cell, str):
             is_text = field in _NAMES or (field in ("text", *_LISTS) and not self.table.typed)
             return self._field(field, line, str(cell)) if is_text and type(cell) in (int, float) else cell
+        if twin := field in ("subject", "object") and self._twins.get(cell):
+            advice = "differ only in punctuation, and are two entities"
+            self.notes.setdefault("twins", f"Names such as {twin} and {cell!r} on line {line} {advice}.")
         if field in _NAMES:
             return unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip() or None
         if field in _LISTS and not self.table.typed:
@@ -111,10 +129,14 @@ class ClaimsFile:
         if isinstance(value, str) and not self._options.text_values and is_number(value):
             advice = "" if self._options.decimal else "; --decimal point reads them as numbers"
             self.notes.setdefault("numbers", f"Values such as {value!r} on line {line} stay text{advice}.")
+        elif isinstance(value, str) and value.lower() in _PLACEHOLDERS and not self._options.text_values:
+            self.notes.setdefault("placeholders", f"Values such as {value!r} on line {line} are loaded as text.")
         return value
 
     def _check_undated(self, line: int, claim: dict[str, Any]) -> None:
-        if str(claim["subject"]).lower() in _TOTALS and not self.sources["predicate"].columns:
+        if str(claim["subject"]).lower() in _TOTALS and not (
+            "predicate" in claim and self.sources["predicate"].columns
+        ):
             raise RowFault("is a row of totals")
         if claim.get("mode") == "end" or "recorded_at" in claim:
             return

@@ -30,7 +30,7 @@ class Spool:
             CREATE INDEX in_order ON rows (recorded_at, line);
             CREATE TABLE faults (line INTEGER PRIMARY KEY, message);"""
         )
-        self.total, now = 0, instants.now()
+        self.zone, self.total, now = zone, 0, instants.now()
         for row in rows:
             self.total += 1
             fault, at = row.fault, None
