@@ -1,4 +1,4 @@
-"""The embedded server's start, memory, many small spaces, and reads during a bulk load: `python -m benchmarks.scale`."""
+"""The embedded server's start, memory, small spaces and reads under load: `python -m benchmarks.scale`."""
 
 import argparse
 import statistics

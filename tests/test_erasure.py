@@ -117,6 +117,7 @@ def test_an_erasure_of_nothing_is_refused(space, fields, error):
 def test_a_superseded_item_goes_and_its_successor_stays(space):
     old = space.remember(f"Use {SECRET}.", valid_from="2020")["ids"]
     space.remember("Ask reception.", valid_from="2021", supersedes=old)
+    space.say(claim("Bo", "status", value="told"), reason=f"Bo knows {SECRET.upper()}")
     erase(space, *old)
     assert [each["text"] for each in space.get_history(type="memory")["items"]] == ["Ask reception."]
     assert SECRET not in everything_stored(space)

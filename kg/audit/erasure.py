@@ -173,7 +173,7 @@ class _Plan:
                 or not erased.isdisjoint(
                     [*outcome["ids"], *outcome["closed"], *orjson.loads(stored["outcome"])["closed"]]
                 )
-                or scope.names_an_erased_entity(change.get("reason", ""))
+                or scope.is_quoted_in(change.get("reason", ""))
             )
             drop = ["reason", "salt", "request_digest"] * involved
             drop += ["actor", "actor_salt"] * scope.names_an_erased_entity(change.get("actor", ""))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 import orjson
@@ -37,6 +38,7 @@ _NO_TEXT = frozenset(
     }
 )
 
+_SHORTEST_SAYING, _LONGEST_CODED = 6, 2000
 _TITLES = frozenset(
     "dr prof mr mrs ms mx miss sir dame aunt auntie uncle cousin grandma grandpa sister brother dear poor old".split()
 )
@@ -168,6 +170,27 @@ class Scope:
 
     def names_an_erased_entity(self, text: str) -> bool:
         return bool(self._spot(text))
+
+    @cached_property
+    def _sayings(self) -> list[str]:
+        """The named items' texts and values, and their codes such as "violet-72"."""
+        nodes = (self._graph.nodes[label][uid] for label, uid in self.named)
+        said = [
+            fold_name(text).rstrip(".!")
+            for node in nodes
+            for text in (node.get("text", ""), *_strings(orjson.loads(node.get("value", "null"))))
+        ]
+        codes = [
+            word
+            for text in said
+            for word in re.findall(r"[\w@.-]*\w", text[:_LONGEST_CODED])
+            if not word.isalpha() and any(map(str.isalpha, word))
+        ]
+        return [each for each in {*said, *codes} if len(each) >= _SHORTEST_SAYING]
+
+    def is_quoted_in(self, text: str) -> bool:
+        folded = fold_name(text)
+        return bool(text) and (self.names_an_erased_entity(text) or any(each in folded for each in self._sayings))
 
     def _closed(self, keys: set[Key]) -> set[Key]:
         """With what derives from them, the other claims of the same memory, and the ends of values that are gone."""
