@@ -157,7 +157,10 @@ def run(
             trial.stopping.set()
             for worker in workers:
                 worker.result()
-            return len(trial.acknowledged), trial.faults()
+            faults = trial.faults()
+            # Or its hanging job would go to whoever uses this store next.
+            trial.client.erase(whole_space=True, dry_run=False)
+            return len(trial.acknowledged), faults
         finally:
             trial.stopping.set()
             trial.kill()

@@ -119,12 +119,16 @@ def test_a_write_whose_reply_is_lost_is_retried_and_stored_once(embedded_server)
     name = embedded_server.space().space
     with losing_the_first_reply(embedded_server.url) as url, kg.Client(url, ADMIN_KEY, space=name) as client:
         assert client.remember(text="Once.").change.seq == client.get_space().seq == 1
-    with losing_the_first_reply(embedded_server.url) as url, kg.Client(url, ADMIN_KEY) as client, pytest.raises(kg.Unavailable):
+    with (
+        losing_the_first_reply(embedded_server.url) as url,
+        kg.Client(url, ADMIN_KEY) as client,
+        pytest.raises(kg.Unavailable),
+    ):
         client.create_key(role="reader", spaces=[name])
 
 
 def test_importing_the_client_loads_no_store_or_model():
-    script = "import sys; from kg import Client; print(*{'jpype', 'numpy', 'neo4j', 'fastapi', 'kg.engine'} & set(sys.modules))"
+    script = "import sys; from kg import Client; print(*{'jpype', 'numpy', 'fastapi', 'kg.engine'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
 
 

@@ -174,7 +174,8 @@ def test_everyday_questions_get_their_answer_first(model, tmp_path):
             f"The staging database runs on the old cluster and backups are {state}" for state in ("enabled", "disabled")
         ]
         space.add_memories(
-            memories=[{"text": text} for text in (*said, "Jonas is vegetarian.", "The staging site is slow.")]
+            memories=[{"text": text} for text in (*said, "Jonas is vegetarian.", "The staging site is slow.")],
+            interpret=False,
         )
         assert first(space, "Where did Mira live in 2021?", types=["knowledge"]) == ["Mira lives in Oslo"]
         assert first(space, "What does Jonas eat?") == ["Jonas is vegetarian."]

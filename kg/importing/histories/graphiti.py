@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import neo4j
 
 from kg.errors import Invalid, Unavailable
+from kg.stores.base import cypher
 
 from .items import Item, Json, Options, digest, ending, event, memory, moment, stated
 
 _PAGE = 1000
-_GROUPS = "MATCH (n:Entity|Episodic) WHERE n.group_id IS NOT NULL RETURN DISTINCT n.group_id AS id ORDER BY id"
 
 
 def read(uri: str, options: Options) -> Iterator[Item]:
@@ -64,7 +64,10 @@ class _Graph:
                 yield from _entity(node, max(latest, moment(node.created_at)))
 
     def _group(self, wanted: str | None) -> str:
-        groups: list[str] = [row["id"] for row in self._run(self.driver.execute_query(_GROUPS, routing_="r")).records]
+        groups: list[str] = [
+            row["id"]
+            for row in self._run(self.driver.execute_query(cypher("peers/graphiti_groups"), routing_="r")).records
+        ]
         if not groups:
             raise Invalid("", "that database holds no Graphiti graph; KG_GRAPHITI_DATABASE names another")
         if wanted is None and len(groups) == 1:
