@@ -17,6 +17,7 @@ from kg.writing.uses import use_row
 FADING_BELOW, ARCHIVED_BELOW = 0.5, 0.1
 # Using what is still this fresh would change next to nothing, and is not written down.
 _FRESH = 0.9
+_STEPS_A_HALF_LIFE = 1000
 _GROWTH = 2.0
 _REFRESH_SECONDS = 5.0
 # Another process writes its uses a little after it makes them.
@@ -36,6 +37,17 @@ def retrievability(index: SpaceIndex, head: Head, now: int, entries: Any = slice
 
 def archived(index: SpaceIndex, head: Head) -> NDArray[np.bool_]:
     return np.asarray(index.entries["archived"] & index.entries["decays"] & curation_of(head.curation).decay)
+
+
+def neglect(index: SpaceIndex, head: Head, now: int) -> NDArray[np.float32]:
+    """What each entry has lost, from 0 to 2. It moves so slowly that it is kept between searches."""
+    moment = head.curation, now // (curation_of(head.curation).half_life_days * instants.DAY / _STEPS_A_HALF_LIFE)
+    if moment != index.neglect_as_of:
+        index.neglect_as_of = moment
+        index.entries["neglect"][:] = np.nan
+    if len(stale := np.flatnonzero(np.isnan(lost := index.entries["neglect"]))):
+        lost[stale] = 1 - retrievability(index, head, now, stale) + archived(index, head)[stale]
+    return lost
 
 
 def refresh(engine: Engine, index: SpaceIndex, at_once: bool = False) -> None:

@@ -53,6 +53,7 @@ _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     # See `attention.py`.
     "used_at": (np.int64, 0),
     "strength": (np.float32, 0),
+    "neglect": (np.float32, math.nan),
     **dict.fromkeys(("decays", "archived"), (np.bool_, False)),
 }
 _ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
@@ -128,6 +129,7 @@ class SpaceIndex:
         self.spotter = NameSpotter(space)
         self.term_count, self.tried_seq, self.searched = 0, 0, False
         self.uses: dict[str, Row] = {}
+        self.neglect_as_of: object = None
         self.attended_at, self.last_use = -math.inf, 0
         self._directory = Directory.in_memory(space)
         self._entries_of: dict[str, tuple[int, ...]] = {}
@@ -184,7 +186,7 @@ class SpaceIndex:
         if use := self.uses.get(item_id):
             own, column = list(self._entries_of.get(item_id, ())), self.entries
             column["used_at"][own] = np.maximum(column["used_at"][own], use.get("used_at", 0))
-            column["strength"][own] = use.get("strength", 0)
+            column["strength"][own], column["neglect"][own] = use.get("strength", 0), math.nan
             column["archived"][own] = bool(use.get("archived_in")) & (column["used_at"][own] <= use["noted_at"])
 
     def item(self, entry: int, valid_at: int, known_at: int) -> Item | None:

@@ -56,7 +56,7 @@ class Ranking:
         weights: Weights,
         now: int,
         tokens: TokenSource | None,
-        neglect: Callable[[NDArray[np.intp]], Scores],
+        neglect: Scores,
     ) -> None:
         self._index, self._question, self._weights = index, question, weights
         self.entries = np.flatnonzero(admitted)
@@ -82,7 +82,7 @@ class Ranking:
             self._nearness, self._hops = strengths[self.entries], distances[self.entries]
         self._dated = self._in_period()
         self._sessions = _scaled(found.sessions[self._column("session")]) if index.sessions else np.zeros_like(match)
-        prior = self._prior(now) - np.float32(weights.attention) * neglect(self.entries)
+        prior = self._prior(now) - np.float32(weights.attention) * neglect[self.entries]
         self.scores = self._with_context(match) + prior
         if tokens and question.embedding and question.embedding.tokens and weights.tokens:
             prior += weights.coverage * self._refine(match, tokens, total)

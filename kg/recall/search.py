@@ -98,15 +98,13 @@ class Inquiry:
                 rarity = max((asked.terms.get(analysis.term(each), 0) for each in analysis.words(word)), default=0)
                 asked.token_weights += [1 + rarity] * embedder.token_count(word)
         return Ranking(
-            self.index, asked, admitted, weights, self.reference, cache.tokens if cache else None, self._neglect
-        )
-
-    def _neglect(self, entries: Any) -> Any:
-        head = self.snapshot.head
-        return (
-            1
-            - attention.retrievability(self.index, head, self._now, entries)
-            + attention.archived(self.index, head)[entries]
+            self.index,
+            asked,
+            admitted,
+            weights,
+            self.reference,
+            cache.tokens if cache else None,
+            attention.neglect(self.index, self.snapshot.head, self._now),
         )
 
     def span(self, row: int) -> tuple[int, int]:
