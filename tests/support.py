@@ -120,7 +120,7 @@ class Server:
 
 def run_kg(words, environment, code=0):
     done = subprocess.run([KG, *map(str, words)], env=environment, capture_output=True, text=True, timeout=300)
-    assert done.returncode == code, done.stderr
+    assert done.returncode == code, done.stderr or done.stdout
     assert "Traceback" not in done.stderr
     return done
 

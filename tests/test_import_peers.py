@@ -124,6 +124,9 @@ session.end_session(store, "s1", "Moved clouds.")
 ERINYS_LATER = """
 db.update_observation(store, 3, {"content": "It is 443."})
 temporal.supersede_observation(store, 4, "We run on metal.", "moved again")
+# Its update times are whole seconds, so a quick revision is dated before what it revises.
+store.execute("UPDATE observations SET updated_at = substr(created_at, 1, 19) WHERE id = 3")
+store.commit()
 """
 
 

@@ -171,7 +171,8 @@ class Upload:
         revision = claim["attributes"].get("metadata", {}).get("revision")
         if claim["status"] != "live" or revision in (None, item.body["metadata"]["revision"]):
             return False
-        item.at, item.needs = item.revised_at, {}
+        # A peer may keep the time of a revision less exactly than that of what it revises.
+        item.at, item.needs = max(item.revised_at, moment(claim["valid_from"]) + timedelta(microseconds=1)), {}
         item.body |= {"valid_from": item.at.isoformat(), "supersedes": [earlier]}
         item.body["metadata"]["inferred"] = ["valid_from"]
         return True
