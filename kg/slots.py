@@ -42,6 +42,11 @@ def under(prefix: str) -> dict[str, str]:
     return {"after": f"{prefix}/", "before": f"{prefix}/{ids.LAST}"}
 
 
+def all_uids(space: str) -> dict[str, str]:
+    """The bounds of every uid in a space. An event's id is its caller's, and may sort after any character."""
+    return {"after": f"{space}/", "before": f"{space}0"}
+
+
 def of_change(space: str, seq: int) -> str:
     return f"{space}/{ids.ordinal(seq)}"
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import orjson
 
-from kg import ids, instants
+from kg import ids, instants, slots
 from kg.audit import receipts
 from kg.audit.differences import Difference, by_label, mend, run_rows
 from kg.audit.erasure_scope import Scope
@@ -213,7 +213,7 @@ def _strike_from_logs(run: Run, space: str, erased: set[str], scope: Scope) -> N
 
 def _erase_space(call: Call, request: Erase) -> Erasure:
     store, space = call.engine.store, call.space
-    bounds = {"after": f"{space}/", "before": f"{space}0"}
+    bounds = slots.all_uids(space)
     if not (rows := store.read("reads/space", space=space)):
         raise NotFound(f"there is no space {space!r}", code="space_not_found")
     seq = rows[0]["node"]["seq"]

@@ -27,9 +27,7 @@ def id_in(uid: str) -> str:
 
 
 def pages(run: Run, space: str, label: str) -> Iterator[Row]:
-    bounds = slots.under(space)
-    # An event's id is its caller's, and may sort after any character.
-    bounds["before"] = f"{space}0"
+    bounds = slots.all_uids(space)
     while rows := run(f"audit/nodes:{label}", limit=_PAGE, **bounds):
         yield from rows
         bounds["after"] = rows[-1]["node"]["uid"]

@@ -127,10 +127,8 @@ def get_run(call: Call, request: GetRun) -> Run:
 
 def find_runs(call: Call, request: Paged) -> RunPage:
     """List the curator's runs, newest first."""
-    snapshot, bounds = Snapshot(call, request), slots.under(call.space)
-    bounds["before"] = min(snapshot.position or bounds["before"], bounds["before"])
-    rows = snapshot.run("jobs/newest_first", state=None, kinds=["curate"], limit=request.limit + 1, **bounds)
-    jobs, cursor = snapshot.page(((row["node"]["uid"], row["node"]) for row in rows), request.limit)
+    snapshot = Snapshot(call, request)
+    jobs, cursor = snapshot.newest_first("jobs/newest_first", request.limit, state=None, kinds=["curate"])
     return RunPage(items=[_shown(call, job, with_actions=False) for job in jobs], next=cursor, **snapshot.times())
 
 

@@ -3,7 +3,7 @@
 import threading
 import time
 
-from kg import ids, instants, slots
+from kg import ids, instants
 from kg.engine import Call, lock
 from kg.errors import Clash, Invalid, NotFound
 from kg.pipeline.task import stored_job
@@ -105,8 +105,6 @@ def retry_job(call: Call, request: GetJob) -> Job:
 
 def find_jobs(call: Call, request: FindJobs) -> JobPage:
     """List jobs as they now stand, newest first."""
-    snapshot, bounds = Snapshot(call, request), slots.under(call.space)
-    bounds["before"] = min(snapshot.position or bounds["before"], bounds["before"])
-    rows = snapshot.run("jobs/newest_first", state=request.state, kinds=_KINDS, limit=request.limit + 1, **bounds)
-    nodes, cursor = snapshot.page(((row["node"]["uid"], row["node"]) for row in rows), request.limit)
+    snapshot = Snapshot(call, request)
+    nodes, cursor = snapshot.newest_first("jobs/newest_first", request.limit, state=request.state, kinds=_KINDS)
     return JobPage(items=list(map(_job, nodes)), next=cursor, **snapshot.times())

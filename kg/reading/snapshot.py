@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import orjson
 from pydantic import TypeAdapter
 
-from kg import ids, instants
+from kg import ids, instants, slots
 from kg.directory import Directory
 from kg.engine import Call
 from kg.errors import Invalid, NotFound
@@ -108,6 +108,13 @@ class Snapshot:
         """The first `limit` of some (position, item) pairs, and the cursor for the rest."""
         first = list(islice(found, limit + 1))
         return [item for _, item in first[:limit]], self.cursor(first[limit - 1][0]) if len(first) > limit else None
+
+    def newest_first(self, query: str, limit: int, **parameters: Any) -> tuple[list[Row], str | None]:
+        """A page of the space's nodes from a query that goes down their uids, and the cursor for the rest."""
+        bounds = slots.under(self.space)
+        bounds["before"] = min(self.position or bounds["before"], bounds["before"])
+        rows = self.run(query, limit=limit + 1, **bounds, **parameters)
+        return self.page(((row["node"]["uid"], row["node"]) for row in rows), limit)
 
 
 def scan(fetch: Callable[[str, int], list[Row]], key: str, after: str, limit: int) -> Iterator[Row]:

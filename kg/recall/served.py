@@ -5,7 +5,7 @@ import secrets
 import threading
 from collections import deque
 
-from kg import ids, instants, slots
+from kg import ids, instants
 from kg.engine import Call, Engine
 from kg.errors import NotFound
 from kg.reading.snapshot import Snapshot
@@ -118,11 +118,8 @@ def find_served(call: Call, request: FindServed) -> ServedPage:
     if request.item is not None:
         versions = snapshot.run("served/versions_of_claim", uid=f"{call.space}/{request.item}")
         wanted = [request.item, *(row["id"] for row in versions)]
-    bounds = slots.under(call.space)
-    bounds["before"] = min(snapshot.position or bounds["before"], bounds["before"])
     now = ids.sortable_time(call.engine.clock())
-    rows = snapshot.run("served/newest_first", wanted=wanted, now=now, limit=request.limit + 1, **bounds)
-    nodes, cursor = snapshot.page(((row["node"]["uid"], row["node"]) for row in rows), request.limit)
+    nodes, cursor = snapshot.newest_first("served/newest_first", request.limit, wanted=wanted, now=now)
     entries = [
         ServedEntry(
             kind="session" if "session_start" in node else "context" if "pack" in node else "recall",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from kg import chain, instants
+from kg import chain, instants, slots
 from kg.audit.integrity import CONTENT
 from kg.engine import Call
 from kg.errors import Clash
@@ -76,7 +76,7 @@ def _pages(call: Call, head: Head) -> Iterator[list[ledger_file.Line]]:
                 if name in node
             }
 
-        bounds = {"after": f"{head.name}/", "before": f"{head.name}0"}
+        bounds = slots.all_uids(head.name)
         while nodes := [
             row["node"] for row in call.engine.store.read(f"audit/properties:{label}", limit=_PAGE, **bounds)
         ]:
