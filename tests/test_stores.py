@@ -23,6 +23,23 @@ def test_a_failed_transaction_leaves_nothing(space):
     assert space.get_space()["time_zone"] == "UTC"
 
 
+def test_a_statement_that_returns_nothing_can_still_fail_its_transaction(space):
+    store, name = space.engine.store, {"name": space.name}
+    move = "MATCH (s:Space {name: $name}) SET s.time_zone = 'Asia/Tokyo'"
+
+    def raising(run):
+        run(move, name)
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        store.write_text(raising)
+    with pytest.raises(Exception, match=r"(?i)already exists|duplicate"):
+        store.write_text(lambda run: [run(each, name) for each in (move, "CREATE (:Space {name: $name})", move)])
+    for _ in range(3):
+        store.write_text(lambda run: run("MATCH (s:Space {name: $name}) SET s.lock = true", name))
+        assert space.get_space()["time_zone"] == "UTC"
+
+
 def test_a_store_of_a_newer_format_is_refused(engine):
     with pytest.raises(NewerFormat, match="upgrade"):
         migrations.migrate(engine.store, migrations.MIGRATIONS[:-1])

@@ -2,44 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
-from neo4j import GraphDatabase, ManagedTransaction, NotificationMinimumSeverity, Result, Session
+from neo4j import GraphDatabase, NotificationMinimumSeverity, Session
 from neo4j.exceptions import AuthError, ClientError, DriverError, TransientError
-from neo4j.time import DateTime
 
-from kg import instants
-from kg.errors import Unavailable
+from kg.errors import Invalid, Unavailable
+from kg.stores import bolt
 from kg.stores.base import Row, Store, T
 
-_TIME_SUFFIXES = ("_at", "_from", "_to")
 _MADE_BY_ANOTHER_PROCESS = "Neo.ClientError.Schema.EquivalentSchemaRuleAlreadyExists"
-
-
-def _to_neo4j(value: Any) -> Any:
-    """A time is an integer under a key that ends in `_at`, `_from` or `_to`."""
-    if type(value) is list:
-        return [_to_neo4j(each) for each in value] if value and type(value[0]) is dict else value
-    converted = dict(value)
-    for key, each in value.items():
-        if type(each) is int and key.endswith(_TIME_SUFFIXES):
-            converted[key] = instants.to_datetime(each)
-        elif type(each) in (dict, list):
-            converted[key] = _to_neo4j(each)
-    return converted
-
-
-def _from_neo4j(value: Any) -> Any:
-    if type(value) is dict:
-        return {key: each if type(each) is str else _from_neo4j(each) for key, each in value.items()}
-    if type(value) is list:
-        return [_from_neo4j(each) for each in value]
-    return instants.from_datetime(value.to_native()) if type(value) is DateTime else value
-
-
-def _rows(result: Result) -> list[Row]:
-    keys = result.keys()
-    return [_from_neo4j(dict(zip(keys, record, strict=True))) for record in result]
 
 
 class Neo4jStore(Store):
@@ -47,6 +18,8 @@ class Neo4jStore(Store):
     browsable = True
 
     def __init__(self, uri: str, user: str, password: str, database: str | None = None) -> None:
+        if not uri.startswith(("bolt", "neo4j")):
+            raise Invalid("KG_NEO4J_URI", "must be a Bolt address, such as neo4j://localhost:7687")
         self._database = database
         # On a cluster, sessions see each other's writes only through bookmarks.
         self._bookmarks = GraphDatabase.bookmark_manager()
@@ -72,20 +45,17 @@ class Neo4jStore(Store):
     def _session(self) -> Iterator[Session]:
         with (
             self._reachable(),
-            self._driver.session(database=self._database, bookmark_manager=self._bookmarks, fetch_size=-1) as session,
+            self._driver.session(database=self._database, bookmark_manager=self._bookmarks) as session,
         ):
             yield session
 
     def read_text(self, text: str, parameters: Row) -> list[Row]:
         with self._session() as session:
-            return _rows(session.run(text, _to_neo4j(parameters)))
+            return bolt.read(session, text, parameters)
 
     def write_text(self, work: Callable[[Callable[[str, Row], list[Row]]], T]) -> T:
-        def attempt(transaction: ManagedTransaction) -> T:
-            return work(lambda text, parameters: _rows(transaction.run(text, _to_neo4j(parameters))))
-
         with self._session() as session:
-            return session.execute_write(attempt)
+            return bolt.write(session, work)
 
     def define(self, statements: list[str]) -> None:
         for statement in statements:
