@@ -9,6 +9,7 @@ import json
 import logging
 import os
 import re
+import ssl
 import threading
 from collections.abc import Callable
 from functools import cache
@@ -50,6 +51,14 @@ def _graphiti() -> SimpleNamespace:
 
     logging.getLogger("graphiti_core.llm_client").setLevel(logging.CRITICAL)
     return SimpleNamespace(config=LLMConfig, client=OpenAIGenericClient, message=Message)
+
+
+@cache
+def _trusted_certificates() -> ssl.SSLContext:
+    """Reading them takes 25 ms, and a client would do it anew for each call."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def repaired(content: str, schema: type[BaseModel]) -> dict[str, Any]:
@@ -102,7 +111,11 @@ class LanguageModel:
 
         # A key is always passed, so that OPENAI_API_KEY never goes to an endpoint that it was not meant for.
         async with openai.AsyncOpenAI(
-            base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=self._timeout
+            base_url=self._url,
+            api_key=self._key or "none",
+            max_retries=0,
+            timeout=self._timeout,
+            http_client=openai.DefaultAsyncHttpxClient(verify=_trusted_certificates()),
         ) as endpoint:
 
             async def create(**request: Any) -> Any:

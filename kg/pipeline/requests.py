@@ -34,12 +34,12 @@ def awaited(call: Call, job_ids: list[str], seconds: float) -> list[Row]:
     may_wait = seconds > 0 and _waiters.acquire(blocking=False)
     try:
         while True:
+            rings = pipeline.rings
             rows = call.engine.store.read("jobs/by_id", uids=[f"{call.space}/{each}" for each in job_ids])
             left = deadline - time.monotonic() if may_wait and not pipeline.closing else 0
             if left <= 0 or all("finished_at" in row["node"] for row in rows):
                 return sorted((row["node"] for row in rows), key=lambda job: job["id"])
-            with pipeline.bell:
-                pipeline.bell.wait(min(left, _ASK_EVERY_SECONDS))
+            pipeline.wait_for_ring(rings, min(left, _ASK_EVERY_SECONDS))
     finally:
         if may_wait:
             _waiters.release()

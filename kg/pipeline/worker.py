@@ -41,8 +41,9 @@ class Pipeline:
         self._tasks: set[Task] = set()
         self._closing = threading.Event()
         # Rung when there may be work, and when a job has ended.
-        self.bell = threading.Condition()
-        self._rings = 0
+        self._bell, self.rings = threading.Condition(), 0
+        # Otherwise every idle worker would go for the same job.
+        self._choosing = threading.Lock()
         self._workers = [
             threading.Thread(target=self._work, name="jobs", daemon=True) for _ in range(int(settings.workers))
         ]
@@ -71,9 +72,14 @@ class Pipeline:
             thread.start()
 
     def wake(self) -> None:
-        with self.bell:
-            self._rings += 1
-            self.bell.notify_all()
+        with self._bell:
+            self.rings += 1
+            self._bell.notify_all()
+
+    def wait_for_ring(self, after: int, seconds: float) -> None:
+        """`after` is `rings` from before the caller last looked, so that none is missed."""
+        with self._bell:
+            self._bell.wait_for(lambda: self.rings != after, seconds)
 
     def close(self) -> None:
         """A call to the model is not waited for. Its job goes back to the queue."""
@@ -88,31 +94,38 @@ class Pipeline:
 
     def _work(self) -> None:
         while not self.closing:
-            rings = self._rings
+            rings = self.rings
             try:
                 if self._run_one():
                     continue
             except Exception as error:
                 if not self.closing:
                     _log.warning("jobs cannot be run now (%s)", type(error).__name__)
-            with self.bell:
-                # With no model, a job comes only from a request, and that rings.
-                self.bell.wait_for(lambda: self._rings != rings, POLL_SECONDS if self.model else self._lease_seconds)  # noqa: B023
+            # With no model, a job comes only from a request, and that rings.
+            self.wait_for_ring(rings, POLL_SECONDS if self.model else self._lease_seconds)
 
     def _run_one(self) -> bool:
+        with self._choosing:
+            task = self._take()
+        if task is None:
+            return False
+        self._tasks.add(task)
+        try:
+            with suppress(NotFound):
+                self._attempt(task)
+        finally:
+            self._tasks.discard(task)
+            self.wake()
+        return True
+
+    def _take(self) -> Task | None:
         engine = self._engine
         before = ids.sortable_time(engine.clock() + 1)
         for row in engine.store.read("jobs/due", after="", before=before, has_model=bool(self.model), limit=_LOOKED_AT):
             with suppress(NotFound):
                 if task := Task.take(engine, row["space"], row["id"], self.model, int(self._lease_seconds * 1e6)):
-                    self._tasks.add(task)
-                    try:
-                        self._attempt(task)
-                    finally:
-                        self._tasks.discard(task)
-                        self.wake()
-                    return True
-        return False
+                    return task
+        return None
 
     def _attempt(self, task: Task) -> None:
         with suppress(LeaseLost):
