@@ -82,12 +82,24 @@ def _is_promised(value: str, promise: Promise | None) -> bool:
     return promise is not None and is_secret(promise, value[:_LONGEST_NAME], Setting.LITERAL)
 
 
+def _as_text(value: Any, promise: Promise | None) -> str | None:
+    """A number counts only under a name that leaves no doubt."""
+    is_code = type(value) in (int, float) and promise in (Promise.PASSWORD, Promise.KEY)
+    return str(value) if is_code or type(value) is str else None
+
+
 def _inherited(promise: Promise | None, key: str) -> Promise | None:
     if promise is None or len(key) > _LONGEST_NAME or _ABOUT.search(key := fold_predicate(key)):
         return None
     if _HOLDS.fullmatch(key):
         return promise
     return Promise.MAYBE_PASSWORD if promise.kind == "password" else Promise.MAYBE_KEY
+
+
+def _object_name(claim: NewKnowledge | Correct) -> str | None:
+    if isinstance(claim.object, EntityName):
+        return None if claim.object.id else claim.object.name
+    return claim.object
 
 
 class _Cleaner:
@@ -100,20 +112,32 @@ class _Cleaner:
         prefix = f"{path}." if path else ""
         # A claim's predicate is the name of its value.
         promise = _promise_of(fields.get("predicate", predicate))
-        keys = model.model_fields_set - _IDENTIFIERS
-        if isinstance(model, NewKnowledge | Correct) and self._object_became_value(model, prefix, promise):
-            keys -= {"object", "value"}
+        keys, found_before = model.model_fields_set - _IDENTIFIERS - {"origin"}, len(self.found)
+        if isinstance(model, NewKnowledge | Correct):
+            self._take_value_out_of_text(model, prefix, promise)
+            if self._object_became_value(model, prefix, promise):
+                keys -= {"object", "value"}
         for key in keys:
             if key in _NAMES:
                 fields[key] = self._name(fields[key], prefix + key)
             else:
                 fields[key] = self._value(fields[key], prefix + key, promise if key == "value" else None)
+        if isinstance(model, NewKnowledge) and model.origin:
+            if len(self.found) > found_before:
+                # The row holds the same secret, quoted in its file's way and without the name that gave it away.
+                model.origin.row = _mark("secret")
+            self.model(model.origin, prefix + "origin")
+
+    def _take_value_out_of_text(self, claim: NewKnowledge | Correct, prefix: str, promise: Promise | None) -> None:
+        """The statement in words may give a secret value with nothing to introduce it."""
+        value = _object_name(claim) or _as_text(claim.value, promise)
+        if claim.text and value and value in claim.text and _is_promised(value, promise):
+            claim.text = claim.text.replace(value, _mark("secret"))
+            self.found.append(Redaction(field=prefix + "text", kind="secret"))
 
     def _object_became_value(self, claim: NewKnowledge | Correct, prefix: str, promise: Promise | None) -> bool:
         """A secret is no entity: as a literal, its mark joins no two subjects."""
-        name = claim.object
-        if isinstance(name, EntityName):
-            name = None if name.id else name.name
+        name = _object_name(claim)
         if name is None or claim.value is not None:
             return False
         if not _is_promised(name, promise) and not _is_nameless(find_secrets(name)):
@@ -141,9 +165,8 @@ class _Cleaner:
             if secrets:
                 self._note(path, secrets)
                 return _replace(value, secrets)
-        elif type(value) in (int, float):
-            if promise in (Promise.PASSWORD, Promise.KEY) and _is_promised(str(value), promise):
-                return self._value(str(value), path, promise)
+        elif (digits := _as_text(value, promise)) and _is_promised(digits, promise):
+            return self._value(digits, path, promise)
         elif isinstance(value, BaseModel):
             self.model(value, path)
         elif type(value) is list:

@@ -313,3 +313,12 @@ def test_a_corrected_password_is_redacted_too(space):
     written = space.say({"subject": "Office", "predicate": "wifi_password", "value": "unknown"})
     assert space.correct(id=written["ids"][0], value="Hunter22")["redacted"]
     assert "Hunter22" not in str(space.get_history())
+
+
+@pytest.mark.parametrize("given", [{"value": "Hunter22x"}, {"object": "Hunter22x"}, {"value": 80417356}])
+def test_a_secret_value_is_not_kept_in_its_claims_words_or_row(space, given):
+    [secret] = given.values()
+    origin = {"import_id": "i", "file": "a.csv", "line": 2, "row": f"Office,wifi_password,{secret}"}
+    written = space.say(claim("Office", "wifi_password", text=f"Join with {secret} today", origin=origin) | given)
+    stored = space.get_item(id=written["ids"][0])["item"]
+    assert (stored["text"], stored["origin"]["row"]) == ("Join with [redacted secret] today", "[redacted secret]")
