@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 
 import pytest
 
@@ -355,3 +356,15 @@ def test_one_run_at_a_time_and_a_cancelled_one_does_no_more(paid):
     go_on.set()
     until(lambda: not space.engine.pipeline.busy)
     assert len(texts(space)) == 2
+
+
+def test_runs_are_listed_with_their_counts_and_without_loading_their_actions(space, monkeypatch):
+    store(space, *(f"Gate {n} sticks. Oil it{mark}" for n in range(3) for mark in (".", ", FYI")))
+    made = [space.curate(dry_run=True), space.curate()]
+    asked, read = [], space.engine.store.read
+    monkeypatch.setattr(space.engine.store, "read", lambda name, **given: asked.append(name) or read(name, **given))
+    listed = space.find_runs()["items"]
+    assert [each["counts"] for each in listed] == [
+        Counter(each["action"] for each in run["actions"]) for run in made[::-1]
+    ]
+    assert listed[0]["counts"]["merge"] == 3 and "curation/run_changes" not in asked

@@ -28,7 +28,9 @@ class _Capped(Exception):
 class _Run:
     def __init__(self, task: Task) -> None:
         self._task, self._job = task, task.job
-        self._taken = len(task.call.engine.store.read("curation/run_changes", run=task.job["uid"]))
+        self._taken = sum(
+            row["count"] for row in task.call.engine.store.read("curation/run_counts", run=task.job["uid"])
+        )
         self.planned: list[tuple[str, list[str], str | None]] = []
         self.cursors: dict[str, int] = {}
 

@@ -32,12 +32,12 @@ RunPage = Page[Run]
 _HOUR = instants.DAY // 24
 
 
-def _shown(call: Call, job: base.Row, with_actions: bool = True) -> Run:
-    taken = [
+def _actions(call: Call, job: base.Row) -> list[Action]:
+    planned = [
         Action(action=action, ids=item_ids, reason=reason, actor=None, change=None)
-        for action, item_ids, reason in orjson.loads(job.get("planned", "[]"))
+        for action, item_ids, reason in orjson.loads(job.get("planned", "[]"))[:MOST_ITEMS]
     ]
-    taken += [
+    return planned + [
         Action(
             action=row["operation"].removeprefix("curate_"),
             ids=orjson.loads(row["outcome"])["ids"],
@@ -45,8 +45,18 @@ def _shown(call: Call, job: base.Row, with_actions: bool = True) -> Run:
             actor=row.get("actor"),
             change=row["seq"],
         )
-        for row in call.engine.store.read("curation/run_changes", run=job["uid"])
+        for row in call.engine.store.read("curation/run_changes", run=job["uid"])[:MOST_ITEMS]
     ]
+
+
+def _counts(call: Call, job: base.Row) -> dict[str, int]:
+    if job["dry_run"]:
+        return Counter(action for action, _, _ in orjson.loads(job.get("planned", "[]")))
+    rows = call.engine.store.read("curation/run_counts", run=job["uid"])
+    return {row["operation"].removeprefix("curate_"): row["count"] for row in rows}
+
+
+def _shown(call: Call, job: base.Row, taken: list[Action]) -> Run:
     return Run(
         **{name: job[name] for name in ("id", "state", "dry_run")},
         created_at=instants.to_datetime(job["created_at"]),
@@ -54,8 +64,8 @@ def _shown(call: Call, job: base.Row, with_actions: bool = True) -> Run:
         error=job.get("error"),
         notices=job.get("notices", []),
         tokens=job["input_tokens"] + job["output_tokens"],
-        counts=dict(Counter(each.action for each in taken)),
-        actions=taken[: MOST_ITEMS * with_actions],
+        counts=_counts(call, job),
+        actions=taken,
     )
 
 
@@ -121,7 +131,7 @@ def get_run(call: Call, request: GetRun) -> Run:
     """Get a run with its actions, or wait for it to end."""
     for job in awaited(call, [request.id], request.wait):
         if job["kind"] == "curate":
-            return _shown(call, job)
+            return _shown(call, job, _actions(call, job))
     raise NotFound(f"this space has no run with the id {request.id!r}")
 
 
@@ -129,7 +139,7 @@ def find_runs(call: Call, request: Paged) -> RunPage:
     """List the curator's runs, newest first."""
     snapshot = Snapshot(call, request)
     jobs, cursor = snapshot.newest_first("jobs/newest_first", request.limit, state=None, kinds=["curate"])
-    return RunPage(items=[_shown(call, job, with_actions=False) for job in jobs], next=cursor, **snapshot.times())
+    return RunPage(items=[_shown(call, job, []) for job in jobs], next=cursor, **snapshot.times())
 
 
 def cancel_run(call: Call, request: GetRun) -> Run:
