@@ -304,3 +304,17 @@ def test_validate_names_each_bad_file_and_why(ours):
     assert len(lines) == len(expected)
     assert all(any(path.name in line and why in line for line in lines) for path, why in expected.items())
     assert "Nothing was synced" in ours.kg("sync", code=1, **NO_SERVER).stdout
+
+
+def test_other_verbs_use_the_repositorys_space_unless_told_otherwise(embedded_server, tmp_path):
+    clone, other = Clone(embedded_server, tmp_path / "shop"), new_name()
+    clone.kg("init", "--space", clone.http.space)
+    config = clone.path / ".erstwhile/config.json"
+    (clone.path / "src").mkdir()
+    clone.path /= "src"
+    clone.kg("add", "Orders live in Postgres.")
+    clone.kg("add", "The kettle is new.", KG_SPACE=other)
+    assert "Orders live in Postgres." in clone.memories() and "The kettle is new." not in clone.memories()
+    config.write_text("<<<<<<< HEAD")
+    assert "config.json" in clone.kg("add", "Lost?", code=1).stderr
+    assert "The kettle is new." in clone.kg("asof", "--memories", "--space", other).stdout

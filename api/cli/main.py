@@ -22,7 +22,10 @@ def _run(arguments: Namespace) -> int:
         from . import repository_verbs
 
         return repository_verbs.run(arguments)
+    if not (arguments.space or os.environ.get("KG_SPACE")):
+        from kg.repository.checkout import space_here
 
+        arguments.space = space_here()
     if arguments.verb == "doctor":
         from . import doctor
 

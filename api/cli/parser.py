@@ -36,7 +36,7 @@ def _flag(*names: str, **options: Any) -> tuple[tuple[str, ...], dict[str, Any]]
 def _common(**default: Any) -> ArgumentParser:
     return _group(
         _flag("--data", metavar="DIR", help="the data folder (KG_DATA)", **default),
-        _flag("--space", help="the space (KG_SPACE, or else 'default')", **default),
+        _flag("--space", help="the space (KG_SPACE, or else the repository's, or 'default')", **default),
         _flag("--json", action="store_true", help="print the reply as JSON", **default),
     )
 

@@ -99,5 +99,15 @@ class Checkout:
         return f"{name}-{hashlib.sha256(first.encode(errors='replace')).hexdigest()[:6]}"
 
 
+def space_here() -> str | None:
+    """That of the repository which the working folder is in, if `kg init` has given it one."""
+    try:
+        checkout = Checkout(Path.cwd())
+        is_tied = (checkout.root / CONFIG).is_file()
+    except (Invalid, OSError):
+        return None
+    return checkout.config()[0] if is_tied else None
+
+
 def read(path: Path) -> bytes | None:
     return path.read_bytes() if path.exists() else None
