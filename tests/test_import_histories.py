@@ -291,3 +291,47 @@ def test_memory_does_not_grow_with_the_export(tmp_path):
             tracemalloc.stop()
 
     assert 1.5 * peak(150) > peak(1500)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "is_kept"),
+    [
+        ({"file_path": "C:\\app\\prod.env"}, False),
+        ({"file_path": "/app/secrets.yaml"}, False),
+        ({"file_path": "/home/mira/.aws/credentials"}, False),
+        ({"command": "cat prod.env | head"}, False),
+        ({"command": "source $(pwd)/.envrc"}, False),
+        ({"command": "cat ~/.ssh/id_rsa"}, False),
+        ({"glob": ".env*"}, False),
+        ({"command": "/usr/bin/env node -p process.env"}, True),
+        ({"command": "grep credentials src/env.py"}, True),
+    ],
+)
+def test_a_tool_call_is_left_out_for_the_same_files_as_in_a_folder(tmp_path, arguments, is_kept):
+    blocks = [
+        {"type": "tool_use", "id": "t", "name": "Tool", "input": arguments},
+        {"type": "tool_result", "tool_use_id": "t", "content": "DB=1"},
+    ]
+    entry = {"parentUuid": None, "type": "assistant", "uuid": "u", "sessionId": "s", "timestamp": "2024-03-05"}
+    write(tmp_path, {"s.jsonl": entry | {"message": {"content": blocks}}})
+    assert len(items(tmp_path / "s.jsonl")) == 2 * is_kept
+
+
+def slack_export(folder, channel):
+    message = {"type": "message", "text": "Hello", "ts": f"{MARCH}.000200", "user": "U1"}
+    day = [message | {"bot_id": None}, message | {"ts": f"{MARCH + 1}.000200", "subtype": "reply_broadcast"}]
+    files = {"users.json": [{"id": "U1", "name": "mira"}], "channels.json": [{"id": "C1", "name": "café"}]}
+    return write(folder, files | {f"{channel}/2024-03-05.json": day})
+
+
+def test_a_zip_that_does_not_say_that_its_names_are_utf_8(tmp_path):
+    path = zipped(slack_export(tmp_path / "packed", "caf~~"))
+    path.write_bytes(path.read_bytes().replace(b"caf~~", "café".encode()))
+    assert items(path) == items(slack_export(tmp_path / "unpacked", "café"))
+    assert said(path) == [("user", "Hello", True)] * 2
+
+
+def test_a_flag_for_a_column_makes_the_file_a_table(kg, tmp_path):
+    users = slack_export(tmp_path, "café") / "users.json"
+    kg("import", users, "--subject", "name", "--predicate", "slack_id", "--value", "id")
+    assert [(each["subject"], each["value"]) for each in kg.json("asof")["items"]] == [("mira", "U1")]

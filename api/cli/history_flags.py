@@ -3,6 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from .import_flags import MAPPED
+
 FORMATS = ("chatgpt", "claude", "claude-code", "slack", "documents", "graphiti", "epimneme", "erinys", "encephalon")
 
 
@@ -20,6 +22,8 @@ def format_of(arguments: Namespace) -> str | None:
 
     if arguments.format:
         return str(arguments.format)
+    if any(getattr(arguments, field) is not None for field in MAPPED):
+        return None
     if arguments.file.startswith(("bolt://", "bolt+", "neo4j://", "neo4j+")):
         return "graphiti"
     return recognise(Path(arguments.file))

@@ -7,8 +7,12 @@ from datetime import datetime
 from typing import Any
 
 from .items import Item, Json, Options, event
+from .text_files import holds_secrets
 
-_ENV_FILE = re.compile(r"(?<![\w$)\]])\.env(?:rc)?\b|/[\w.-]+\.env(?![\w.])")
+# A bare word in a command, such as `env`, names no file, and nor does `process.env`.
+_FILE_NAME = re.compile(
+    r"(?<![\w.-])(?!(?:process|import\.meta)\.env)(?:[\w-]*\.|id_|(?<=[/\\])(?=credentials))[\w.-]+"
+)
 _NAMES_FILES = ("file_path", "path", "command", "glob")
 
 
@@ -18,7 +22,7 @@ class Blocks:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._tools: dict[str | None, str] = {}
-        self._on_env_files: set[str | None] = set()
+        self._on_secrets: set[str | None] = set()
 
     def events(self, key: str, content: str | list[Json], role: str, at: datetime) -> Iterator[Item]:
         author = self._options.author if role == "user" else "Claude"
@@ -26,8 +30,8 @@ class Blocks:
             place, kind = f"{key}/{number}", block.get("type")
             if kind == "text":
                 yield event(place, block.get("text") or "", role, at, True, author=author)
-            elif kind in ("tool_use", "tool_result") and self._touches_env_file(block):
-                self._options.left_out["tool calls and results that touch env files"] += 1
+            elif kind in ("tool_use", "tool_result") and self._touches_secrets(block):
+                self._options.left_out["tool calls and results that touch env or key files"] += 1
             elif kind == "tool_use":
                 self._tools[block.get("id")] = block["name"]
                 arguments = json.dumps(block.get("input"), ensure_ascii=False, default=float)
@@ -40,12 +44,13 @@ class Blocks:
             elif kind in ("image", "document"):
                 self._options.left_out["images and binary files"] += 1
 
-    def _touches_env_file(self, block: Json) -> bool:
+    def _touches_secrets(self, block: Json) -> bool:
         if block["type"] == "tool_result":
-            return block.get("tool_use_id") in self._on_env_files
+            return block.get("tool_use_id") in self._on_secrets
         arguments = block["input"] if isinstance(block.get("input"), dict) else {}
-        touches = any(_ENV_FILE.search(str(arguments.get(name, ""))) for name in _NAMES_FILES)
-        (self._on_env_files.add if touches else self._on_env_files.discard)(block.get("id"))
+        named = " ".join(str(arguments.get(name, "")) for name in _NAMES_FILES)
+        touches = any(map(holds_secrets, _FILE_NAME.findall(named)))
+        (self._on_secrets.add if touches else self._on_secrets.discard)(block.get("id"))
         return touches
 
 

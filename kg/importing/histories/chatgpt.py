@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from .branches import path_to, placed
 from .items import Item, Json, Options, event, moment, stated
 from .recognition import CONVERSATIONS
 from .source import Source
@@ -14,14 +15,6 @@ def read(source: Source, options: Options) -> Iterator[Item]:
     for name in source.names(CONVERSATIONS, 1):
         for conversation in source.values(name):
             yield from _conversation(conversation, options)
-
-
-def path_to(leaf: str | None, parents: dict[str, str | None]) -> set[str]:
-    found: set[str] = set()
-    while leaf is not None and leaf in parents and leaf not in found:
-        found.add(leaf)
-        leaf = parents[leaf]
-    return found
 
 
 def _conversation(conversation: Json, options: Options) -> Iterator[Item]:
@@ -44,12 +37,7 @@ def _conversation(conversation: Json, options: Options) -> Iterator[Item]:
             inferred=None if times[name] else ["occurred_at"],
         )
         if item := _message(f"{name}/{times[name] or session}", message, at, options):
-            item.body |= {"session": session, "metadata": metadata}
-            if name not in shown:
-                # An edited question or a regenerated answer was taken back, so it states nothing.
-                item.body |= {"session": f"{session}/abandoned", "tags": ["abandoned"]}
-                item.interpret = False
-            yield item
+            yield placed(item, session, metadata, name in shown)
 
 
 def _message(key: str, message: Json, at: datetime, options: Options) -> Item | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from .blocks import Blocks
-from .chatgpt import path_to
+from .branches import path_to, placed
 from .items import Item, Json, Options, event, moment, stated
 from .recognition import CONVERSATIONS
 from .source import Source
@@ -27,11 +27,7 @@ def _conversation(conversation: Json, options: Options) -> Iterator[Item]:
         name = message["uuid"]
         for item in _message(message, blocks, options):
             metadata = stated(title=conversation.get("name"), message_id=name, parent_id=parents[name])
-            item.body |= {"session": session, "metadata": metadata}
-            if name not in shown:
-                item.body |= {"session": f"{session}/abandoned", "tags": ["abandoned"]}
-                item.interpret = False
-            yield item
+            yield placed(item, session, metadata, name in shown)
 
 
 def _message(message: Json, blocks: Blocks, options: Options) -> Iterator[Item]:

@@ -12,7 +12,10 @@ from .recognition import is_slack_list
 from .source import Source
 
 _MARKUP = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
-_SPOKEN = (None, "thread_broadcast", "file_share", "file_comment", "me_message", "bot_message", "message_changed")
+_SPOKEN = {
+    None,
+    *"thread_broadcast reply_broadcast file_share file_comment me_message bot_message message_changed".split(),
+}
 _DAY = r"\d{4}-\d\d-\d\d\.json"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -51,7 +54,7 @@ class _Workspace:
 
     def _message(self, channel: str, message: Json) -> Item:
         name, zone = self._people.get(message.get("user"), (None, None))
-        is_bot = "bot_id" in message or message.get("subtype") == "bot_message"
+        is_bot = message.get("bot_id") or message.get("subtype") == "bot_message"
         profile = message.get("user_profile") or message.get("bot_profile") or {}
         author = name or _name(profile) or message.get("username") or message.get("user") or message.get("bot_id")
         attached = (each.get("text") or each.get("fallback") or "" for each in message.get("attachments") or ())

@@ -26,10 +26,10 @@ class Source:
         self.root = path.parent if self.is_file else path
         # Archives, and what they unpack to, often wrap their content in one folder.
         if self._zip:
-            members = [each for each in self._zip.infolist() if _is_content(each)]
-            tops = {each.filename.partition("/")[0] + "/" for each in members}
+            members = {_name_of(each): each for each in self._zip.infolist() if _is_content(each)}
+            tops = {name.partition("/")[0] + "/" for name in members}
             top = tops.pop() if len(tops) == 1 else ""
-            self._members = {each.filename.removeprefix(top): each for each in members}
+            self._members = {name.removeprefix(top): each for name, each in members.items()}
         elif not self.is_file:
             inside = list(islice((each for each in path.iterdir() if not _NOT_CONTENT.search(each.name)), 2))
             if len(inside) == 1 and inside[0].is_dir() and not inside[0].is_symlink():
@@ -97,3 +97,11 @@ def _is_zip(path: Path) -> bool:
 
 def _is_content(member: zipfile.ZipInfo) -> bool:
     return not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16) or _NOT_CONTENT.search(member.filename))
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """Many programs write UTF-8 without setting the flag for it, and `zipfile` then reads code page 437."""
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
