@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from kg import instants
 
 Days = tuple[date, date]
+# Not `calendar`'s, which follow the locale.
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()

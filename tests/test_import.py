@@ -1,11 +1,14 @@
 import json
 from datetime import date, datetime
+from itertools import combinations
 
 import pytest
 from openpyxl import Workbook
 
+from kg import instants
 from kg.errors import Invalid, Unavailable
 from kg.importing.claims_file import ClaimsFile
+from kg.importing.precheck import fault_of
 from kg.importing.table import Options
 from kg_api.cli import importing, parser
 from kg_api.cli.connection import Connection
@@ -275,3 +278,41 @@ def test_an_interrupted_import_resumes_and_repeats_nothing(kg, tmp_path, monkeyp
         (1000, "import"),
         (500, "import"),
     ]
+
+
+def test_a_row_that_holds_the_constants_is_not_taken_for_the_header(tmp_path):
+    path = saved(tmp_path, "a.csv", "name,role,boat\nInes,cox,Tern\nBo,cox,Tern\n")
+    rows = read_claims(path, mapping={"subject": "name", "predicate": "cox", "object": "Tern"})
+    assert [row.claim["subject"] for row in rows] == ["Ines", "Bo"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "subject,predicate,object,from,to\nClub,chair,Bo,1990.0,19940501.0\n"),
+        ("a.jsonl", '{"subject": "Club", "predicate": "chair", "object": "Bo", "from": 1990.0, "to": 19940501.0}'),
+    ],
+)
+def test_dates_that_were_saved_as_floats(tmp_path, name, text):
+    [row] = read_claims(saved(tmp_path, name, text))
+    assert (row.claim["valid_from"], row.claim["valid_to"]) == ("1990", "1994-05-01")
+
+
+def test_ignored_columns_and_passwords_stay_out_of_the_stored_row(kg, tmp_path):
+    path = saved(tmp_path, "a.csv", "name,team,Password,SSN,note\nAnn,Blue,Hunter22x,123-45-6789,new\nBo,Red,,,old\n")
+    kg("import", path, "--subject", "name", "--predicate", "member_of", "--object", "team", "--ignore", "SSN")
+    assert 'a.csv line 2: {"name": "Ann", "team": "Blue", "note": "new"}\n' in kg("lineage", "Ann", "member_of").stdout
+    assert "a.csv line 3: Bo,Red,,,old\n" in kg("lineage", "Bo", "member_of").stdout
+
+
+@pytest.mark.parametrize("mode", ["observe", "end", "correct", "void"])
+def test_a_row_is_refused_for_the_same_field_with_a_space_and_without(space, mode):
+    fields = {"object": "Bo", "value": 1, "valid_from": "1970", "valid_to": "1994"}
+    for names in (each for count in range(5) for each in combinations(fields, count)):
+        claim = {"subject": "Club", "predicate": "chair", "mode": mode} | {name: fields[name] for name in names}
+        try:
+            space.say(claim, dry_run=True)
+            refused = ""
+        except Invalid as error:
+            refused = error.faults[0].field.removeprefix("claims[0].")
+        assert (fault_of(claim, instants.now(), "UTC") or "").partition(":")[0] == refused, claim

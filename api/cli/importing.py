@@ -112,7 +112,8 @@ class _Import:
         return None
 
     def _origin(self, row: FileRow) -> Json:
-        return {"import_id": self.id, "file": self._file, "line": row.line, "row": row.text[:_LONGEST_QUOTED_ROW]}
+        quote = (row.quote or row.text)[:_LONGEST_QUOTED_ROW]
+        return {"import_id": self.id, "file": self._file, "line": row.line, "row": quote}
 
 
 def _rows_in(batch: Batch, change: Json) -> int:

@@ -1,5 +1,6 @@
 """Reads claims from a table, a row at a time. Whether a claim is valid is the service's to say."""
 
+import json
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,7 +14,8 @@ from kg.importing import columns, delimited, json_records
 from kg.importing.date_cells import Dates
 from kg.importing.table import Options, Record, RowFault, Table
 from kg.importing.value_cells import is_number, read_value
-from kg.names import literal
+from kg.names import fold_predicate, literal
+from kg.secret_values import promise_of
 
 _TIMES = ("valid_from", "valid_to", "recorded_at")
 _NAMES = ("subject", "predicate", "object", "subject_key", "object_key")
@@ -31,6 +33,8 @@ class FileRow(NamedTuple):
     claim: dict[str, Any]
     fault: str | None = None
     recorded_at: str | None = None
+    # What lineage shows of it, if not its text.
+    quote: str | None = None
 
 
 def is_declaration(claim: dict[str, Any]) -> bool:
@@ -49,6 +53,7 @@ class ClaimsFile:
         if not self.table.columns:
             raise Invalid(path.name, "holds no rows")
         self.sources, unread = columns.resolve(path.name, self.table.columns, options)
+        self._withheld = {*map(fold_predicate, options.ignore), *filter(promise_of, unread)}
         # By topic, so that each is said once.
         self.notes = {"unread": f"These columns are not read: {', '.join(unread[:40])}."} if unread else {}
 
@@ -61,7 +66,15 @@ class ClaimsFile:
                 except RowFault as fault:
                     yield FileRow(record.line, record.text, {}, str(fault))
                 else:
-                    yield FileRow(record.line, record.text, claim, None, claim.pop("recorded_at", None))
+                    yield FileRow(
+                        record.line, record.text, claim, None, claim.pop("recorded_at", None), self._quote(record)
+                    )
+
+    def _quote(self, record: Record) -> str | None:
+        if self._withheld.isdisjoint(record.cells):
+            return None
+        kept = {column: cell for column, cell in record.cells.items() if column not in self._withheld}
+        return json.dumps(kept, ensure_ascii=False)
 
     def _survey(self) -> None:
         """A first pass, for what a cell's reading depends on elsewhere in the file."""

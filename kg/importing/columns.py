@@ -59,7 +59,9 @@ class Source(NamedTuple):
 
 
 def header_score(options: Options, cells: Sequence[str]) -> int:
-    asked = {fold_predicate(name) for given in options.mapping.values() for name in _PLACE.findall(given) or [given]}
+    # A predicate is mostly a constant. With a second one, a row that has both would outscore the header.
+    flags = (given for field, given in options.mapping.items() if field not in ("predicate", "cardinality"))
+    asked = {fold_predicate(name) for given in flags for name in _PLACE.findall(given) or [given]}
     return len({fold_predicate(cell) for cell in cells if len(cell) < 200} & (_KNOWN | asked))
 
 

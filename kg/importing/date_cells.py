@@ -6,12 +6,11 @@ from collections import defaultdict
 from datetime import date, timedelta
 from typing import Any
 
+from kg.dates import MONTHS
 from kg.errors import Invalid
 from kg.importing.table import Options
 
-# Not `calendar`'s, which follow the locale.
-_MONTH_NAMES = "january february march april may june july august september october november december".split()
-_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 4, 9)}
+_MONTHS = {name[:size]: number for number, name in enumerate(MONTHS, 1) for size in (3, 4, 9)}
 _OPEN_ENDS = frozenset("present current now ongoing open null none infinity".split())
 _ISO = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d:\d\d[\d:.Z+-]*)?)?)?", re.ASCII)
 _CLOCK = re.compile(
@@ -19,6 +18,8 @@ _CLOCK = re.compile(
 )
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _PARTS = re.compile(r"(\d{1,4}|[a-z]+)(?:st|nd|rd|th)?[-/., ]+(?:(\d\d?|[a-z]+)(?:st|nd|rd|th)?[-/., ]+)?(\d{1,4})\.?")
+# A column of years with a gap in it is saved as 2021.0 by programs such as pandas.
+_DIGITS = re.compile(r"(\d{4})(?:(\d\d)(\d\d))?(?:\.0)?")
 _SERIAL = re.compile(r"\d{1,5}(\.\d+)?")
 _EPOCHS = {1900: date(1899, 12, 30), 1904: date(1904, 1, 1)}
 
@@ -67,10 +68,10 @@ class Dates:
     def _day(self, field: str, text: str) -> str | None:
         if _SERIAL.fullmatch(text) and (self._options.serial_dates or float(text) > 9999):
             return self._serial(float(text))
-        if text.isdecimal():
-            return f"{text[:4]}-{text[4:6]}-{text[6:]}" if len(text) == 8 else text if len(text) == 4 else None
+        if digits := _DIGITS.fullmatch(text):
+            return "-".join(filter(None, digits.groups()))
         if not (found := _PARTS.fullmatch(text)):
-            return text.removesuffix(".0") if re.fullmatch(r"\d{4}\.0", text) else None
+            return None
         first, middle, last = found.groups()
         if middle is None:
             year, month = (first, last) if first.isdecimal() and len(first) == 4 else (last, first)

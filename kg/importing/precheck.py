@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from kg import instants
+from kg import instants, modes
 from kg.errors import Invalid
 from kg.importing.claims_file import is_declaration
 from kg.schemas.fields import invalid
@@ -25,14 +25,6 @@ def fault_of(claim: dict[str, Any], recorded_at: int, zone: str) -> str | None:
 
 
 def _check(item: NewKnowledge, recorded_at: int, zone: str) -> None:
-    values = (item.object is not None) + (item.value is not None)
-    if values == 2 or (not values and item.mode in ("observe", "correct")):
-        raise Invalid("object", "give either `object` for an entity or `value` for a literal")
-    start, end = instants.period(item.valid_from, item.valid_to, zone)
-    if item.mode == "end":
-        if start or not end:
-            raise Invalid("valid_to", "mode end takes valid_to, and no valid_from")
-    elif not start and item.mode != "observe":
-        raise Invalid("valid_from", f"is required in mode {item.mode}")
-    elif not start and end and not item.sources and end.instant <= recorded_at:
-        raise Invalid("valid_to", "is past, and there is no valid_from; give one, or use mode end")
+    modes.check_value(item)
+    start, end = (each and each.instant for each in instants.period(item.valid_from, item.valid_to, zone))
+    modes.check_bounds(item.mode, start, end, None if item.sources else recorded_at)

@@ -26,7 +26,7 @@ class Spool:
         self._db = sqlite3.connect("")
         self._db.executescript(
             """PRAGMA cache_size = -512;
-            CREATE TABLE rows (line INTEGER PRIMARY KEY, text, claim, recorded_at);
+            CREATE TABLE rows (line INTEGER PRIMARY KEY, text, quote, claim, recorded_at);
             CREATE INDEX in_order ON rows (recorded_at, line);
             CREATE TABLE faults (line INTEGER PRIMARY KEY, message);"""
         )
@@ -41,7 +41,7 @@ class Spool:
             if at is not None and at > now:
                 fault = f"recorded_at: {row.recorded_at} is in the future"
             claim = None if fault else json.dumps(row.claim)
-            self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?)", (row.line, row.text, claim, at))
+            self._db.execute("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", (row.line, row.text, row.quote, claim, at))
             if fault:
                 self.refuse(row.line, fault)
 
@@ -79,9 +79,9 @@ class Spool:
     def _cut(self, recorded_at: int | None) -> Iterator[list[FileRow]]:
         rows: list[FileRow] = []
         size = 0
-        query = "SELECT line, text, claim FROM rows WHERE recorded_at IS ? AND claim NOT NULL ORDER BY line"
-        for line, text, claim in self._db.execute(query, (recorded_at,)):
-            row = FileRow(line, text, json.loads(claim))
+        query = "SELECT line, text, quote, claim FROM rows WHERE recorded_at IS ? AND claim NOT NULL ORDER BY line"
+        for line, text, quote, claim in self._db.execute(query, (recorded_at,)):
+            row = FileRow(line, text, json.loads(claim), quote=quote)
             full = len(rows) == _BATCH_ROWS or size > _BATCH_CHARACTERS
             if rows and (full or is_declaration(row.claim) or is_declaration(rows[-1].claim)):
                 yield rows
