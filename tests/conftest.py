@@ -63,6 +63,11 @@ def embedded_server(tmp_path_factory):
 
 
 @pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
 def kg(embedded_server):
     return Command(embedded_server)
 

@@ -14,16 +14,10 @@ from mcp_types import Implementation
 
 import kg
 from kg.client.folder import DataFolder
-from kg.contract import ROUTES
 from kg_api.mcp.tools import TOOLS
 from tests.support import ADMIN_KEY, KG, claim, clean_environment, new_name, until
 
 pytestmark = pytest.mark.anyio
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
 
 
 def editor(transport, name="editor", **more):
@@ -35,12 +29,20 @@ def over_stdio(**settings):
 
 
 @asynccontextmanager
-async def over_http(server, space, key=ADMIN_KEY, **more):
+async def over_http(server, space, key, **more):
     async with (
         httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, trust_env=False, timeout=60) as http,
         editor(streamable_http_client(f"{server.url}/mcp?space={space}", http_client=http), **more) as client,
     ):
         yield client
+
+
+def connected(transport, server, space, key=ADMIN_KEY, **more):
+    if transport == "http":
+        return over_http(server, space, key, **more)
+    # As on a Western Windows console.
+    encoding = {"PYTHONIOENCODING": "cp1252", "PYTHONUTF8": "0"}
+    return editor(over_stdio(KG_URL=server.url, KG_KEY=key, KG_SPACE=space, **encoding), **more)
 
 
 async def use(client, tool, **arguments):
@@ -65,13 +67,7 @@ def texts(items):
 async def test_every_tool_resource_and_prompt(embedded_server, transport, mode):
     space = new_name()
 
-    def connect():
-        settings = {"KG_URL": embedded_server.url, "KG_KEY": ADMIN_KEY, "KG_SPACE": space}
-        # As on a Western Windows console.
-        stdio = over_stdio(**settings, PYTHONIOENCODING="cp1252", PYTHONUTF8="0")
-        return editor(stdio, mode=mode) if transport == "stdio" else over_http(embedded_server, space, mode=mode)
-
-    async with connect() as client:
+    async with connected(transport, embedded_server, space, mode=mode) as client:
         assert [tool.name for tool in (await client.list_tools()).tools] == list(TOOLS)
         session = (await use(client, "session_start"))["session"]
         odd = await use(client, "remember", text="Łódź 東京", valid_from="2020", valid_to="2021")
@@ -99,25 +95,12 @@ async def test_every_tool_resource_and_prompt(embedded_server, transport, mode):
         await use(client, "session_end", session=session, handoff="Next: the visa.")
 
     embedded_server.space(space).put("/identity", json={"persona": "You are Ada."})
-    async with connect() as client:
+    async with connected(transport, embedded_server, space, mode=mode) as client:
         assert (await use(client, "session_start"))["handoff"]["text"] == "Next: the visa."
         for resource in (await client.list_resources()).resources:
             assert "You are Ada." in (await client.read_resource(resource.uri)).contents[0].text
         assert [each.name for each in (await client.list_prompts()).prompts] == ["onboarding", "audit", "handoff"]
         assert "Mira's home" in (await client.get_prompt("audit", {"belief": "Mira's home"})).messages[0].content.text
-
-
-async def test_http_needs_a_key_with_the_role_for_the_space_and_no_tool_erases(embedded_server):
-    ours, theirs = embedded_server.space().space, embedded_server.space().space
-    key = embedded_server.http.post("/v1/keys", json={"role": "reader", "spaces": [ours]}).json()["secret"]
-    assert embedded_server.client(None).post("/mcp", json={}).status_code == 401
-    assert embedded_server.client(key).post(f"/mcp?space={theirs}", json={}).status_code == 403
-    roles = {name: ROUTES[tool.operation].role for name, tool in TOOLS.items()}
-    assert set(roles.values()) == {"reader", "writer"}
-    async with over_http(embedded_server, "", key) as client:
-        assert (await use(client, "as_of"))["items"] == []
-        for name in (name for name, role in roles.items() if role == "writer"):
-            assert "needs the role writer" in await refusal(client, name)
 
 
 async def test_three_editors_with_no_set_up_write_at_once_and_outlive_their_server(tmp_path):

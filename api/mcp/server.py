@@ -30,6 +30,13 @@ def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=text)
 
 
+def _refusal(error: KgError) -> str:
+    """With the status and code that REST would give, since MCP has no place of its own for them."""
+    others = error.faults[1:20] if isinstance(error, Invalid) else []
+    lines = [f"{error.status} {error.code}: {error.detail}", *(f"{each.field}: {each.message}" for each in others)]
+    return "\n".join(lines)
+
+
 def build(transport: Perform) -> Server[Any]:
     async def perform(context: Context, operation: str, fields: Json) -> Json:
         if "actor" in ROUTES[operation].request.model_fields and (client := context.session.client_params):
@@ -54,10 +61,7 @@ def build(transport: Perform) -> Server[Any]:
                 await perform(context, tool.operation, ({"limit": tool.limit} if tool.limit else {}) | given)
             )
         except KgError as error:
-            faults = (
-                [f"{each.field}: {each.message}" for each in error.faults[1:20]] if isinstance(error, Invalid) else []
-            )
-            return types.CallToolResult(content=[_text("\n".join([error.detail, *faults]))], is_error=True)
+            return types.CallToolResult(content=[_text(_refusal(error))], is_error=True)
         return types.CallToolResult(content=[_text(orjson.dumps(shown).decode())], structured_content=shown)
 
     async def read_resource(context: Context, asked: types.ReadResourceRequestParams) -> types.ReadResourceResult:
@@ -66,7 +70,7 @@ def build(transport: Perform) -> Server[Any]:
         try:
             reply = await perform(context, _RESOURCES[uri][2], {})
         except KgError as error:
-            raise MCPError(types.INTERNAL_ERROR, error.detail) from None
+            raise MCPError(types.INTERNAL_ERROR, _refusal(error)) from None
         text = (reply.get("memory") or reply).get("text", "")
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)]

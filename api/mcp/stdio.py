@@ -5,6 +5,7 @@ from contextlib import suppress
 import anyio
 import anyio.to_thread
 from mcp.server.stdio import stdio_server
+from pydantic import BaseModel, ValidationError
 
 from kg.client.address import Address, default_space
 from kg.client.base import exchange_for
@@ -12,9 +13,18 @@ from kg.client.exchange import json_of
 from kg.client.transport import AsyncTransport
 from kg.contract import ROUTES
 from kg.errors import KgError
+from kg.schemas.fields import invalid
 
 from .replies import Json
 from .server import Context, build
+
+
+def _check(request: type[BaseModel], fields: Json) -> None:
+    """Before they go into an address, which a field far past its limit would make too long to send."""
+    try:
+        request.model_validate(fields)
+    except ValidationError as error:
+        raise invalid(error, request) from None
 
 
 def serve_stdio(data: str | None, space: str | None) -> None:
@@ -22,7 +32,10 @@ def serve_stdio(data: str | None, space: str | None) -> None:
     transport = AsyncTransport(address, timeout=600, retries=5)
 
     async def perform(context: Context, operation: str, fields: Json) -> Json:
-        return json_of(await transport.send(exchange_for(ROUTES[operation], name, fields)))
+        route = ROUTES[operation]
+        if route.method == "GET":
+            _check(route.request, fields)
+        return json_of(await transport.send(exchange_for(route, name, fields)))
 
     async def start_early() -> None:
         # The first call meets the same error, and can report it.
