@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { count, h } from "./dom.js";
-import { itemList } from "./items.js";
+import { idLinks, itemList } from "./items.js";
 import { dialog, field, toast } from "./parts.js";
 import { go, href, route } from "./route.js";
 
@@ -42,12 +42,7 @@ export async function erase(what) {
         plan.reopened.length > 0 && [h("h3", "Then these stand"), itemList(plan.reopened, {}, false)],
       ),
     sources,
-    plan.namesakes.length > 0 &&
-      h(
-        "p.warning",
-        "Longer names that contain it stay: ",
-        plan.namesakes.map((id) => [h("a", { href: href("entity", id) }, id), " "]),
-      ),
+    plan.namesakes.length > 0 && h("p.warning", "Longer names that contain it stay:", idLinks(plan.namesakes)),
     field(
       `Type “${word}” to go on`,
       h("input", { name: "word", required: true, autofocus: true, autocomplete: "off" }),

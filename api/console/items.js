@@ -7,7 +7,7 @@ import { moment, period, when } from "./time.js";
 
 export const isVersion = (item) => item.type === "knowledge" || item.type === "memory";
 export const addressOf = (item, query) => href(item.type === "entity" ? "entity" : "item", item.id, query);
-export const typeOf = (item) => (item.type === "knowledge" || item.type === "memory" ? item.kind : item.type);
+export const typeOf = (item) => (isVersion(item) ? item.kind : item.type);
 
 export function valueOf(item) {
   if (!item.predicate) return item.text ?? "";
@@ -51,6 +51,14 @@ export function badges(item, at) {
 export const link = (item, most = 200) =>
   h("a.words", { href: addressOf(item) }, clip(item.excerpt ?? words(item), most));
 
+export const idLinks = (ids) =>
+  ids.map((id) => [" ", h("a", { href: href(id.startsWith("n_") ? "entity" : "item", id) }, h("code", id))]);
+
+export const byWhom = (change, most) => [
+  ` by ${change.actor ?? change.key}`,
+  change.reason && h("q", clip(change.reason, most)),
+];
+
 export function itemList(items, at, linked = true) {
   const row = (item) =>
     h(
@@ -92,17 +100,7 @@ export function provenance(item, changes) {
   return Object.entries(steps).map(([name, verb]) => {
     const change = changes.find((each) => each.seq === item[name]);
     const entry = change && h("a", { href: href("journal", String(change.seq)) }, verb);
-    return (
-      change &&
-      h(
-        "p.step",
-        entry,
-        " ",
-        when(change.recorded_at),
-        ` by ${change.actor ?? change.key}`,
-        change.reason && h("q", clip(change.reason, 160)),
-      )
-    );
+    return change && h("p.step", entry, " ", when(change.recorded_at), byWhom(change, 160));
   });
 }
 
@@ -114,8 +112,10 @@ const CAUSES = {
 };
 
 export function origin(item) {
-  const told = item.type === "event" && `${item.author ?? item.role ?? "Unknown author"}, `;
-  if (told) return h("p.step", told, when(item.occurred_at), item.session && `, in ${item.session}`);
+  if (item.type === "event") {
+    const speaker = item.author ?? item.role ?? "Unknown author";
+    return h("p.step", `${speaker}, `, when(item.occurred_at), item.session && `, in ${item.session}`);
+  }
   const confidence = item.attributes?.confidence ?? 1;
   const facts = [
     period(item),

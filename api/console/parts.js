@@ -5,7 +5,7 @@ import { go, here, route } from "./route.js";
 
 export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
 export const empty = (heading, hint) => h("div.empty", h("strong", heading), hint && h("p", hint));
-export const loading = () => h("div.loading", { "aria-busy": "true", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
+const loading = () => h("div.loading", { "aria-busy": "true", "aria-label": "Loading" }, h("i"), h("i"), h("i"));
 export const panel = (title, ...content) => h("section.panel", { "aria-label": title }, h("h2", title), content);
 export const heading = (title, about, ...actions) =>
   h("header.heading", h("div", h("h1", title), about && h("p.quiet", about)), h("div.actions", actions));

@@ -132,9 +132,8 @@ def found(reply: Json) -> Found:
     }
     if reply.get("next"):
         shown["next"] = reply["next"]
-    if notices := reply.get("notices", []) + ["Nothing stored seems to answer this."] * (
-        reply.get("answerable") is False
-    ):
+    doubt = ["Nothing stored seems to answer this."] if reply.get("answerable") is False else []
+    if notices := reply.get("notices", []) + doubt:
         shown["notices"] = notices
     return shown
 

@@ -17,7 +17,7 @@ class FieldFault(BaseModel):
 
 
 class Problem(BaseModel):
-    """An error. Nothing of a request that gets one is stored."""
+    """An error. With a status below 500, nothing of the request was stored."""
 
     model_config = ConfigDict(extra="allow")
 

@@ -1,6 +1,7 @@
 import { getNow, mayWrite, one, post } from "../api.js";
 import { undo } from "../decisions.js";
 import { h, spaced } from "../dom.js";
+import { idLinks } from "../items.js";
 import { badge, button, empty, heading, paged, panel, table } from "../parts.js";
 import { go, href, refresh, route } from "../route.js";
 import { when } from "../time.js";
@@ -11,16 +12,12 @@ const counted = (run) =>
     .join(", ") || "Nothing to do";
 
 function actionRow(action) {
-  const page = (id) => href(id.startsWith("n_") ? "entity" : "item", id);
   return [
     action.change
       ? h("a", { href: href("journal", String(action.change)) }, spaced(action.action))
       : spaced(action.action),
     [action.reason, h("p.step", action.actor)],
-    [
-      action.ids.slice(0, 4).map((id) => [h("a", { href: page(id) }, h("code", id)), " "]),
-      action.ids.length > 4 && `and ${action.ids.length - 4} more`,
-    ],
+    [idLinks(action.ids.slice(0, 4)), action.ids.length > 4 && ` and ${action.ids.length - 4} more`],
     action.change &&
       mayWrite("writer") &&
       button("Undo…", () => undo(`change ${action.change}`, { change: action.change })),

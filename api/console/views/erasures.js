@@ -1,8 +1,8 @@
 import { getNow, mayWrite } from "../api.js";
 import { h } from "../dom.js";
 import { counted, erase } from "../erasing.js";
+import { idLinks } from "../items.js";
 import { badge, button, empty, heading, paged, panel, table } from "../parts.js";
-import { href } from "../route.js";
 import { when } from "../time.js";
 
 const row = (receipt) => [
@@ -11,12 +11,7 @@ const row = (receipt) => [
   [receipt.scope, h("p.step", counted(receipt.counts))],
   [
     badge(receipt.status, receipt.status),
-    receipt.sources.length > 0 &&
-      h(
-        "p.step",
-        "Still in ",
-        receipt.sources.map((id) => [h("a", { href: href("item", id) }, id), " "]),
-      ),
+    receipt.sources.length > 0 && h("p.step", "Still in", idLinks(receipt.sources)),
   ],
   receipt.sources.length > 0 &&
     mayWrite("admin") &&

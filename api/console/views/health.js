@@ -1,15 +1,13 @@
 import { call, getNow, has, mayWrite, post, session } from "../api.js";
 import { count, h, put } from "../dom.js";
+import { idLinks } from "../items.js";
 import { badge, button, details, dialog, field, heading, later, panel, table } from "../parts.js";
-import { href, refresh } from "../route.js";
+import { refresh } from "../route.js";
 import { when } from "../time.js";
 
 async function report() {
   const stats = await getNow("/stats");
-  const figure = (number, ids = []) => [
-    number.toLocaleString("en"),
-    ids.slice(0, 3).map((id) => [" ", h("a", { href: href("item", id) }, h("code", id))]),
-  ];
+  const figure = (number, ids = []) => [number.toLocaleString("en"), idLinks(ids.slice(0, 3))];
   const { counts, examples, recall } = stats;
   return h(
     "div.sides",

@@ -1,7 +1,7 @@
-import { download, get, getNow, mayWrite } from "../api.js";
+import { download, get, getNow, mayWrite, one } from "../api.js";
 import { reopen, undo } from "../decisions.js";
-import { clip, h, spaced } from "../dom.js";
-import { itemList, link } from "../items.js";
+import { h, spaced } from "../dom.js";
+import { byWhom, itemList, link } from "../items.js";
 import {
   badge,
   button,
@@ -31,7 +31,7 @@ const CAUSES = {
 };
 
 async function inFull(seq) {
-  const { change, before, after, recorded, retracted, truncated } = await getNow(`/changes/${encodeURIComponent(seq)}`);
+  const { change, before, after, recorded, retracted, truncated } = await getNow(one("/changes", seq));
   const row = (version) =>
     h(
       "li",
@@ -92,12 +92,7 @@ function entry(change, open) {
     "summary",
     h("span.quiet", `#${change.seq}`),
     when(change.recorded_at),
-    h(
-      "span.what",
-      h("strong", spaced(change.operation)),
-      ` by ${change.actor ?? change.key}`,
-      change.reason && h("q", clip(change.reason, 120)),
-    ),
+    h("span.what", h("strong", spaced(change.operation)), byWhom(change, 120)),
     h(
       "span.meta",
       change.causes.filter((each) => each !== "caller").map((each) => badge(CAUSES[each]?.toLowerCase() ?? each)),
@@ -114,7 +109,7 @@ export const changeList = (changes) => changes.map((change) => entry(change, fal
 export default async function journal() {
   if (route.id) {
     const [{ change }, { known_at }] = await Promise.all([
-      getNow(`/changes/${encodeURIComponent(route.id)}`),
+      getNow(one("/changes", route.id)),
       get("/changes", { limit: 1 }),
     ]);
     if (moment(change.recorded_at) > moment(known_at)) return empty("This change had not been made by then");

@@ -22,7 +22,7 @@ const ABOUT = {
 // Where the reviewer was, so that the next entry is chosen once one is settled.
 let place = 0;
 
-async function evidence(title, id, ...actions) {
+async function evidence(id, ...actions) {
   const lineage = await get(one("/lineage", id), { depth: 3, limit: 50 });
   const [root] = lineage.nodes;
   const behind = new Set([id]);
@@ -43,7 +43,7 @@ async function evidence(title, id, ...actions) {
         actions.map((make) => make(root, lineage)),
       ),
     );
-  return { root, side, element: side(title) };
+  return { root, side };
 }
 
 async function conflictSides(conflict) {
@@ -53,9 +53,7 @@ async function conflictSides(conflict) {
   const correcting = (claim, lineage) =>
     mayWrite("reviewer") && holds(claim, lineage) && button("Correct this…", () => correct(claim));
   const ids = conflict.claims.toSorted();
-  const sides = await Promise.all(
-    [...new Set([ids[0], ids.at(-1)])].map((id) => evidence("", id, rejecting, correcting)),
-  );
+  const sides = await Promise.all([...new Set([ids[0], ids.at(-1)])].map((id) => evidence(id, rejecting, correcting)));
   if (conflict.kind === "rival_memories") sides.sort((a, b) => moment(a.root.valid_from) - moment(b.root.valid_from));
   return { root: sides[0].root, elements: sides.map((each, index) => each.side(index ? "Newer" : "Older")) };
 }
@@ -63,7 +61,7 @@ async function conflictSides(conflict) {
 async function heldSides(claim) {
   const slot = slotOf(claim);
   const [proposed, standing] = await Promise.all([
-    evidence("Proposed", claim.id),
+    evidence(claim.id),
     slot &&
       get(slot.topic ? "/memories" : "/knowledge", {
         ...slot,
@@ -73,9 +71,9 @@ async function heldSides(claim) {
   ]);
   const [believed] = standing?.items ?? [];
   const other = believed
-    ? (await evidence("Believed", believed.id)).element
+    ? (await evidence(believed.id)).side("Believed")
     : h("section.side", h("h3", "Believed"), empty("Nothing", "Nothing of the kind held where it starts."));
-  return { root: claim, elements: [other, proposed.element] };
+  return { root: claim, elements: [other, proposed.side("Proposed")] };
 }
 
 async function detail(entry) {
