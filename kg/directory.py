@@ -48,14 +48,14 @@ class Directory:
             for row in self._run("reads/entities_by_id", uids=[f"{self._space}/{each}" for each in missing]):
                 self.adopt(row["node"])
 
-    def look_up(self, names: Iterable[str]) -> None:
-        """Fetch all that these names, keys or ids may mean, in one go."""
+    def look_up(self, names: Iterable[str], rows: list[Row] | None = None) -> None:
+        """Fetch all that these names, keys or ids may mean, in one go; or take it from rows already fetched."""
         missing = {folded for name in names if (folded := fold_name(name)) not in self._candidates}
         if not missing:
             return
         self.load(name for name in missing if ids.has_prefix(name, ids.ENTITY))
         by_key = {f"{self._space}/{ids.short_hash(name)}": self._candidates.setdefault(name, []) for name in missing}
-        for row in self._run("reads/entities_by_name", lookups=list(by_key)):
+        for row in self._run("reads/entities_by_name", lookups=list(by_key)) if rows is None else rows:
             if (entity := self.adopt(row["node"])) not in by_key[row["lookup"]]:
                 by_key[row["lookup"]].append(entity)
 

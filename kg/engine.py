@@ -1,6 +1,7 @@
 """One store, what this process remembers about its spaces, and who is calling."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,8 +34,12 @@ class SpaceMemo:
         self.declarations = Declarations(space)
         self.names = NameSpotter(space)
         self.memories = MemoryFinder(space)
-        # The last change that this process knows to be wholly visible.
-        self.settled_seq = 0
+        # The last change that this process knows to be wholly visible, and since when.
+        self.settled_seq, self.settled_at = 0, 0.0
+
+    def settle(self, seq: int) -> None:
+        self.settled_at = time.monotonic()
+        self.settled_seq = max(self.settled_seq, seq)
 
 
 class Engine:
@@ -65,12 +70,23 @@ class Engine:
 
     def head(self, space: str) -> Head:
         """The space as of its last change, all of which is visible by the time this returns."""
-        head = head_in(self.store.read("reads/space", space=space), space)
+        return self._settled(head_in(self.store.read("reads/space", space=space), space))
+
+    def head_and_named(self, space: str, lookups: list[str]) -> tuple[Head, list[Row] | None]:
+        """In one round trip. The entities are None if only a part of the last change may have been visible."""
+        asked_at = time.monotonic()
+        rows = self.store.read("reads/space_and_names", space=space, lookups=lookups)
+        head = self._settled(head_in([row for row in rows if not row["lookup"]], space))
+        memo = self.memo(head)
+        whole = head.seq <= memo.settled_seq and memo.settled_at < asked_at
+        return head, [row for row in rows if row["lookup"]] if whole else None
+
+    def _settled(self, head: Head) -> Head:
         memo = self.memo(head)
         if head.seq > memo.settled_seq:
             # A commit's counter can show before the rest of it. Its writer holds the lock until all of it does.
-            head = self.store.write(lambda run: lock(run, space))
-            memo.settled_seq = max(memo.settled_seq, head.seq)
+            head = self.store.write(lambda run: lock(run, head.name))
+            memo.settle(head.seq)
         return head
 
     def heads(self) -> list[Head]:

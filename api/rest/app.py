@@ -27,7 +27,13 @@ from .origins import OriginCheck, listed
 def create_app(engine: Engine, gate: Gate) -> FastAPI:
     settings, metrics = engine.settings, Metrics(engine)
     # The OpenAPI page is where people paste keys, so its scripts come from here and not from a CDN.
-    app: FastAPI = FastAPIOffline(title="Erstwhile", redoc_url=None, swagger_ui_parameters={"validatorUrl": None})
+    app: FastAPI = FastAPIOffline(
+        title="Erstwhile",
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+        # It would record paths and the messages of errors, which may hold users' text.
+        telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
+    )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
     for operation in OPERATIONS.values():
         path = operation.path

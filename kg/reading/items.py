@@ -1,6 +1,6 @@
 """Anything, by its id."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from kg import ids
 from kg.directory import Directory
@@ -12,16 +12,21 @@ from kg.records import Claim, Version
 from kg.schemas import replies
 from kg.schemas.fields import MOST_ITEMS
 from kg.schemas.reads import GetItem
-from kg.stores.base import Run
+from kg.stores.base import Row, Run
+
+Rows = Mapping[str, Row]
+_NONE: Rows = {}
 
 
 def fetch(
-    run: Run, space: str, directory: Directory, valid_at: int, item_ids: Sequence[str]
+    run: Run, space: str, directory: Directory, valid_at: int, item_ids: Sequence[str], at_hand: Rows = _NONE
 ) -> dict[str, replies.Item]:
-    """Those of the items that were known at the directory's time."""
+    """Those of the items that were known at the directory's time. The rows at hand are not fetched again."""
     known_at = directory.known_at
     found: dict[str, replies.Item] = {}
-    rows = run("reads/items", uids=[f"{space}/{each}" for each in item_ids]) if item_ids else []
+    rows = [at_hand[each] for each in item_ids if each in at_hand]
+    if missing := [f"{space}/{each}" for each in item_ids if each not in at_hand]:
+        rows += run("reads/items", uids=missing)
     rows = [row for row in rows if row["node"]["recorded_from"] <= known_at]
     versions = [present.version_in(row, directory) for row in rows if "marks" in row["node"]]
     claims = [Claim.from_row(row["node"]) for row in rows if "about" in row["node"]]
@@ -41,12 +46,12 @@ def fetch(
     return found
 
 
-def fetch_in(snapshot: Snapshot, item_ids: Sequence[str]) -> dict[str, replies.Item]:
-    return fetch(snapshot.run, snapshot.space, snapshot.directory, snapshot.valid_at, item_ids)
+def fetch_in(snapshot: Snapshot, item_ids: Sequence[str], at_hand: Rows = _NONE) -> dict[str, replies.Item]:
+    return fetch(snapshot.run, snapshot.space, snapshot.directory, snapshot.valid_at, item_ids, at_hand)
 
 
-def fetch_one(snapshot: Snapshot, item_id: str) -> replies.Item:
-    if item := fetch_in(snapshot, [item_id]).get(item_id):
+def fetch_one(snapshot: Snapshot, item_id: str, at_hand: Rows = _NONE) -> replies.Item:
+    if item := fetch_in(snapshot, [item_id], at_hand).get(item_id):
         return item
     raise NotFound(f"nothing with the id {item_id!r} was known in this space at that time")
 

@@ -9,7 +9,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from kg import ids, instants, slots
-from kg.directory import Directory
+from kg.directory import Directory, lookup_key
 from kg.engine import Call
 from kg.errors import Invalid, NotFound
 from kg.predicates import Meaning
@@ -43,7 +43,11 @@ def bad_cursor() -> Invalid:
 class Snapshot:
     def __init__(self, call: Call, request: Read) -> None:
         self.space, self.run = call.space, call.engine.store.read
-        self.head = call.engine.head(call.space)
+        if names := request.names():
+            lookups = list({lookup_key(call.space, name) for name in names})
+            self.head, named = call.engine.head_and_named(call.space, lookups)
+        else:
+            self.head, named = call.engine.head(call.space), None
         self.position = ""
         self.list_name = type(request).__name__
         self.known_at = self.clamp(self.instant(request.known_at, "known_at", instants.LATEST))
@@ -56,6 +60,7 @@ class Snapshot:
                 raise bad_cursor()
             self.position, self.valid_at, self.known_at = position.removeprefix(self._list_mark()), valid_at, known_at
         self.directory = Directory(self.run, call.space, self.known_at)
+        self.directory.look_up(names, named)
         self.declarations = call.engine.memo(self.head).declarations
         self.declarations.catch_up(self.run, self.head.declared_seq)
 

@@ -125,7 +125,7 @@ def matches(version: Version, request: FindKnowledge | FindMemories, known_at: i
     return (
         request.kind in (None, marks.get("kind", present.DEFAULT_KINDS[version.type]))
         and (request.tag is None or request.tag in marks.get("tags", ()))
-        and getattr(request, "pinned", None) in (None, marks.get("pinned", False))
+        and vars(request).get("pinned") in (None, marks.get("pinned", False))
     )
 
 

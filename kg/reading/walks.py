@@ -155,7 +155,6 @@ def _advance_cheaper(sides: tuple[_Side, _Side]) -> bool:
 def find_paths(call: Call, request: FindPaths) -> replies.Paths:
     """Find the shortest paths between two entities."""
     snapshot = Snapshot(call, request)
-    snapshot.directory.look_up([request.source, request.target])
     source, target = snapshot.known_entity(request.source, "source"), snapshot.known_entity(request.target, "target")
     sides = out, back = _Side(_Walker(snapshot, request), source.id), _Side(_Walker(snapshot, request, True), target.id)
     meetings: list[str] = []

@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints
 from kg.schemas.fields import MOST_ITEMS, Id, Label, Name, Predicate, Request, Time
 
 Direction = Literal["out", "in", "both"]
+_NAMING_FIELDS = ("subject", "object", "entity", "source", "target")
 
 
 class Read(Request):
@@ -14,6 +15,10 @@ class Read(Request):
     """What was true at this time; now by default. A year, month, day or ISO 8601 time."""
     known_at: Time | None = None
     """As it was known at this time; the last change by default."""
+
+    def names(self) -> list[str]:
+        """Of the entities that it asks about."""
+        return [name for field in _NAMING_FIELDS if (name := vars(self).get(field))]
 
 
 class Paged(Read):

@@ -58,8 +58,7 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
     with collector_paused():
         head, reply, touched = engine.store.write(transact)
     if touched is not None:
-        memo = engine.memo(head)
-        memo.settled_seq = max(memo.settled_seq, reply.change.seq)
+        engine.memo(head).settle(reply.change.seq)
         engine.recall.committed(head, reply.change.seq, touched)
         if reply.jobs:
             engine.pipeline.wake()
