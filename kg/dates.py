@@ -149,6 +149,7 @@ def period_in(query: str, reference: int, zone: str) -> Period | None:
 
 
 _AHEAD = re.compile(rf"\bin {_COUNT} {_UNIT}s?\b")
+_AGO = re.compile(rf"\b{_COUNT} {_UNIT}s? ago")
 _WEEKDAY = re.compile(rf"\b(?P<which>last |next |this )?(?P<weekday>{'|'.join(WEEKDAYS)})\b")
 
 
@@ -174,12 +175,10 @@ def start_in(words: str, said_at: int, offset_minutes: int, ahead: bool) -> inst
 
 
 def _days_in(text: str, today: date, ahead: bool) -> Days | None:
-    if found := _AHEAD.search(text):
-        count, unit = _count(found["count"]), found["unit"]
-        return _days(today + timedelta(7 * count)) if unit == "week" else _unit(today, unit, -count)
-    if found := re.search(rf"\b{_COUNT} {_UNIT}s? ago", text):
-        count, unit = _count(found["count"]), found["unit"]
-        return _days(today - timedelta(7 * count)) if unit == "week" else _unit(today, unit, count)
+    for counted, sign in ((_AHEAD, -1), (_AGO, 1)):
+        if found := counted.search(text):
+            back, unit = sign * _count(found["count"]), found["unit"]
+            return _days(today - timedelta(7 * back)) if unit == "week" else _unit(today, unit, back)
     for pattern, read in _PATTERNS:
         if found := pattern.search(f"on {text}") or pattern.search(f"in {text}"):
             days, parts = read(found.groupdict(), today), found.groupdict()

@@ -47,9 +47,8 @@ def runs(connection: Connection, arguments: Namespace) -> Answer:
             raise Invalid("--cancel", "needs the id of a run")
         return connection.listing("/curation/runs", 100), listed(show, "The curator has not run yet.")
     path = f"/curation/runs/{segment(arguments.id)}"
-    return connection.call("POST", f"{path}/cancellation") if arguments.cancel else connection.call(
-        "GET", path
-    ), _show_run
+    run = connection.call("POST", f"{path}/cancellation") if arguments.cancel else connection.call("GET", path)
+    return run, _show_run
 
 
 def undo(connection: Connection, arguments: Namespace) -> Answer:

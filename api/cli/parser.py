@@ -156,10 +156,10 @@ def build() -> ArgumentParser:
     importing = verb("import", "load a table, an export or a history; run again, it resumes", writes)
     import_flags.add(importing)
     history_flags.add(importing)
-
-    verbs.choices["import"].add_argument(
+    importing.add_argument(
         "--despite-erasure", action="store_true", help="restore an export although its space has been erased since"
     )
+
     export = verb("export", "write the whole ledger, or a snapshot as CSV or an Obsidian vault", times)
     export.add_argument("file", help="a name that ends in .gz is compressed")
     export.add_argument(

@@ -109,6 +109,10 @@ def _save_vault(connection: Connection, path: Path, times: Json) -> int:
     return len(notes)
 
 
+def _saying(sentence: str, **reply: Any) -> Answer:
+    return reply, lambda _: print(output.plain(sentence))
+
+
 def export(connection: Connection, arguments: Namespace) -> Answer:
     path, times = Path(arguments.file), given(arguments, "valid_at", "known_at")
     form = arguments.format or ("csv" if path.suffix.lower() == ".csv" else "ledger")
@@ -118,17 +122,12 @@ def export(connection: Connection, arguments: Namespace) -> Answer:
         if times or path.is_dir():
             raise Invalid("--format", "a ledger is one file, with all times; give csv or obsidian for a snapshot")
         space = _save_ledger(connection, connection.space, path)
-        said = f"{space['seq']:,} changes, up to the hash {space['hash']}"
-        return {"file": str(path), "seq": space["seq"], "hash": space["hash"]}, lambda _: print(
-            output.plain(f"Wrote {path}: {said}")
-        )
+        said = f"Wrote {path}: {space['seq']:,} changes, up to the hash {space['hash']}"
+        return _saying(said, file=str(path), seq=space["seq"], hash=space["hash"])
     pinned = connection.call("GET", "/predicates", limit=1, **times)
-    count = (_save_csv if form == "csv" else _save_vault)(
-        connection, path, {name: pinned[name] for name in ("valid_at", "known_at")}
-    )
-    return {"file": str(path), "count": count}, lambda _: print(
-        output.plain(f"Wrote {count:,} {'rows' if form == 'csv' else 'notes'} to {path}")
-    )
+    save, noun = (_save_csv, "rows") if form == "csv" else (_save_vault, "notes")
+    count = save(connection, path, {name: pinned[name] for name in ("valid_at", "known_at")})
+    return _saying(f"Wrote {count:,} {noun} to {path}", file=str(path), count=count)
 
 
 def restore(connection: Connection, arguments: Namespace) -> Answer:
@@ -139,14 +138,13 @@ def restore(connection: Connection, arguments: Namespace) -> Answer:
 
     path = Path(arguments.file)
     space = _checked(path)
-    if getattr(arguments, "dry_run", False):
-        return {"seq": space["seq"], "hash": space["hash"]}, lambda _: print(
-            "The export is whole. Nothing was restored."
-        )
+    if arguments.dry_run:
+        return _saying("The export is whole. Nothing was restored.", seq=space["seq"], hash=space["hash"])
     with _opened(path) as file:
-        return connection.upload(
+        reply = connection.upload(
             "/restorations", file, ledger_file.MEDIA_TYPE, despite_erasure=arguments.despite_erasure
-        ), show
+        )
+    return reply, show
 
 
 def migrate(connection: Connection, arguments: Namespace) -> Answer:

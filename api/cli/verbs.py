@@ -212,13 +212,12 @@ def _show_profile(profile: Json) -> None:
 def lineage(connection: Connection, arguments: Namespace) -> Answer:
     times, item_id = _times(arguments), arguments.what
     if arguments.predicate:
-        held = connection.call("GET", "/knowledge", subject=arguments.what, predicate=arguments.predicate, **times)[
-            "items"
-        ]
+        slot = {"subject": arguments.what, "predicate": arguments.predicate}
+        held = connection.listing("/knowledge", 20, **slot, **times)["items"]
         if not held:
             raise NotFound(f"no fact of {arguments.what} {arguments.predicate} held then; see `kg timeline`")
         if len(held) > 1:
-            choices = ", ".join(f"{item['id']} ({output.value_of(item)})" for item in held[:20])
+            choices = ", ".join(f"{item['id']} ({output.value_of(item)})" for item in held)
             raise Invalid("predicate", f"several values held then; give the id of one: {choices}")
         item_id = held[0]["id"]
     direction = "derived" if arguments.derived else "sources"
