@@ -40,10 +40,59 @@ def test_moving_to_a_tool_is_no_change_of_home(name):
 
 @pytest.mark.parametrize(
     "name",
-    ["Lima", "Tromsø", "NYC", "LA", "McAllen", "St. Louis", "Spring Hill", "Phoenix", "Stoke-on-Trent", "Dublin 4"],
+    [
+        *("Lima", "Tromsø", "NYC", "LA", "McAllen", "St. Louis", "Spring Hill", "Phoenix", "Stoke-on-Trent"),
+        *("Dublin 4", "Krakow", "Rio de Janeiro", "North Carolina", "Portugal", "Eastbrook", "Mill Street"),
+    ],
 )
-def test_any_other_name_is_a_place(name):
+def test_a_name_is_a_place_if_it_is_listed_or_spelt_as_one(name):
     assert read(f"I moved to {name}.") == [(None, "lives_in", name)]
+
+
+@pytest.mark.parametrize(
+    "name", ["Turso", "Monzo", "Marketing", "Home Assistant", "the night shift", "the Berlin office", "Skreia"]
+)
+def test_a_move_to_what_may_be_no_place_is_only_flagged(name):
+    moved = f"I moved to {name}."
+    assert read(moved) == []
+    assert verdict("I live in Oslo.", moved) == Verdict.LIKELY
+    assert verdict(moved, "I moved to Lima.") != Verdict.CERTAIN
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I moved to Skreia, Norway.",
+        "I moved from Lima to Skreia.",
+        "I relocated to Skreia.",
+        "I moved to a small flat.",
+        "I moved to the south of France.",
+    ],
+)
+def test_other_words_can_show_that_a_move_is_one_of_home(text):
+    assert verdict("I live in Lima.", text) == Verdict.CERTAIN
+
+
+@pytest.mark.parametrize(
+    "tag",
+    [
+        ", said no one ever",
+        " said nobody ever",
+        ". Said no one ever.",
+        ".\nJust kidding!",
+        "... not!",
+        ". I wish!",
+        " /s",
+    ],
+)
+def test_a_joke_states_nothing(tag):
+    assert read(f"I live in Oslo{tag}") == []
+    assert verdict("I live in Lima.", f"I live in Oslo{tag}") != Verdict.CERTAIN
+
+
+@pytest.mark.parametrize("after", ["I wish you were here.", "No kidding!", "Not in Lima!"])
+def test_words_like_a_jokes_take_nothing_back(after):
+    assert read(f"I live in Oslo. {after}") == [(None, "lives_in", "Oslo")]
 
 
 @pytest.mark.parametrize(
@@ -70,11 +119,11 @@ def test_one_can_still_be_hired_by_the_maker_of_a_tool():
 
 
 def test_what_the_space_knows_of_a_name_rules_out_a_move(space):
-    space.add_entities(entities=[{"name": "Heron", "kind": "project"}])
-    space.say(claim("Mira", "uses", "Loomis", "2020"))
+    space.add_entities(entities=[{"name": "Phoenix", "kind": "project"}])
+    space.say(claim("Mira", "uses", "Aurora", "2020"))
     space.remember("Mira lives in Oslo.", valid_from="2020")
-    hear(space, "I moved to Loomis.")
-    space.remember("Mira moved to Heron.")
+    hear(space, "I moved to Aurora.")
+    space.remember("Mira moved to Phoenix.")
     assert space.values("Mira", "lives_in") == ["Oslo"] and "Mira lives in Oslo." in current(space)
 
 

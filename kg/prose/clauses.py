@@ -37,7 +37,7 @@ class Clause:
     subject: tuple[Word, ...]
     verb: str  # Its base form; empty if none was found.
     rest: tuple[Word, ...]
-    # See `[marks]` in grammar.toml, and `verbs.Group`.
+    # See `[marks]` in grammar.toml, `verbs.Group`, and the steps in wording.py.
     marks: frozenset[str] = frozenset()
     relation: Relation | None = None
     former: tuple[Word, ...] = ()  # What it says that the new value takes the place of.
@@ -194,11 +194,11 @@ def _own_report(words: list[Word]) -> list[Word]:
 
 
 def _reports(clause: Clause) -> bool:
-    """A rule such as "ask before pushing" reports nothing, and nor does "asks $400"."""
+    """A rule such as "ask before pushing" reports nothing, and nor does "asks $400". "Said one man" does."""
     return (
         clause.verb in lexicon.REPORTING
         and not clause.has("command")
-        and not (clause.rest and clause.rest[0].kind in AMOUNTS)
+        and not (clause.rest and clause.rest[0].kind in AMOUNTS and clause.rest[0].low != "one")
     )
 
 

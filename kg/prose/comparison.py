@@ -13,6 +13,7 @@ from kg.prose.words import NAME
 
 _UNKNOWN_SUBJECTS = frozenset({"it", "this", "that", "you"})
 _EVENT_RULES = (events.new_value, events.ending, events.replacement, events.transition)
+_OTHERS_OWN = frozenset({"his", "her", "their", "your"})
 _SOMEBODY = frozenset({"he", "she", "they"})
 # The looser rules hold only for short memories: in long ones, some words always meet by chance.
 _FEW_WORDS, _SOME_WORDS = 7, 12
@@ -68,13 +69,12 @@ def _compare(old: Clause, new: Clause, short: bool) -> Finding | None:
         return None
     if old.setting and new.setting and not (old.setting <= new.setting or new.setting <= old.setting or new.announces):
         return None
-    if (
-        best
-        and best.verdict == Verdict.CERTAIN
-        and (new.has("guess", "implied") or _undated_future(old, new) or old.about & _SOMEBODY)
-    ):
-        return finding(best.why, False)
-    return best
+    return finding(best.why, False) if best and best.verdict == Verdict.CERTAIN and _is_unsure(old, new) else best
+
+
+def _is_unsure(old: Clause, new: Clause) -> bool:
+    unplaced = old.action == new.action and (old.has("unplaced") or new.has("unplaced"))
+    return unplaced or new.has("guess", "implied") or _undated_future(old, new) or bool(old.about & _SOMEBODY)
 
 
 def _undated_future(old: Clause, new: Clause) -> bool:
@@ -132,15 +132,8 @@ def _mostly_alike(old: Clause, new: Clause) -> bool:
 
 
 def _same_subject(old: Clause, new: Clause) -> bool:
-    if (
-        len(
-            {
-                frozenset(word.low for word in each.subject if word.low in ("his", "her", "their", "your"))
-                for each in (old, new)
-            }
-        )
-        > 1
-    ):
+    owners = [_OTHERS_OWN.intersection(word.low for word in each.subject) for each in (old, new)]
+    if owners[0] != owners[1]:
         return False
     longer, shorter = (old, new) if len(old.about) > len(new.about) else (new, old)
     return old.about == new.about or {*old.about, *new.about} == {"we", "team"} or _name_within(longer) == shorter.about

@@ -3,15 +3,16 @@
 from kg.prose import lexicon, values
 from kg.prose.clauses import OURSELVES, SPEAKER, Clause
 from kg.prose.lexicon import GENERIC
+from kg.prose.values import LIKING
 from kg.prose.verdict import Finding, finding
 from kg.prose.words import AMOUNTS, NAME, TIME
 from kg.prose.words_compared import TEMPORAL, only_in, rivals
 
-_LIKING = ("like", "dislike", "interest")
 _DYING = ("die", "pass_away")
 # Each of these also has a sense in which nothing ends.
 _MILD_ENDINGS = frozenset("close finish complete expire archive split kick run_out take_out give_back".split())
 _MOVEMENTS = frozenset({"leave", "drop", "lift", "end", "stop"})
+_DEPARTURES = frozenset("retire discharge lay_off fire quit resign churn pull_out withdraw step_down".split())
 _ENDED_BY = {
     "partner": ("break_up", "split_up"),
     "spouse": ("divorce",),
@@ -28,7 +29,7 @@ def new_value(old: Clause, new: Clause, same: bool) -> Finding | None:
     """ "The gym costs 40" and "they put the gym fee up to 48": one thing, and a new value of the same kind."""
     if (
         new.has("negated", "ends", "past")
-        or old.action in _LIKING
+        or old.action in LIKING
         or (same and old.action == new.action and not new.has("became"))
     ):
         return None
@@ -74,7 +75,7 @@ def ending(old: Clause, new: Clause, same: bool) -> Finding | None:
         and (new.object <= old.terms or new.verb == "leave_for")
     ):
         return finding(why, True)
-    sure = not (old.action in _LIKING or old.says("and") or new.verb in _MILD_ENDINGS)
+    sure = not (old.action in LIKING or old.says("and") or new.verb in _MILD_ENDINGS)
     if new.has("passive") or not new.object or new.verb in _DYING:
         sure_of_subject = _subject_ends(old, new, same)
         return None if sure_of_subject is None else finding(why, sure and sure_of_subject)
@@ -99,23 +100,7 @@ def _subject_ends(old: Clause, new: Clause, same: bool) -> bool | None:
     if new.verb in _DYING:
         return same and new.personal and old.verb != "be"
     if new.personal and same:
-        return (
-            False
-            if new.verb
-            in (
-                "retire",
-                "discharge",
-                "lay_off",
-                "fire",
-                "quit",
-                "resign",
-                "churn",
-                "pull_out",
-                "withdraw",
-                "step_down",
-            )
-            else None
-        )
+        return False if new.verb in _DEPARTURES else None
     return not new.personal or (new.has("passive") and not old.personal)
 
 
@@ -157,16 +142,12 @@ def replacement(old: Clause, new: Clause, same: bool) -> Finding | None:
     if not new.announces:
         return finding(why, True) if same and old.action == new.action and old.former and former & old.terms else None
     concerned = same or bool(new.about & everything) or (new.about | old.about) <= OURSELVES
-    return finding(why, former <= everything and concerned and old.action not in _LIKING)
+    return finding(why, former <= everything and concerned and old.action not in LIKING)
 
 
 def transition(old: Clause, new: Clause, same: bool) -> Finding | None:
     """Marrying ends being single, and a repair ends a fault."""
-    if (
-        (new.has("negated", "future", "rule") and not new.has("began"))
-        or old.action in _LIKING
-        or new.action in _LIKING
-    ):
+    if (new.has("negated", "future", "rule") and not new.has("began")) or old.action in LIKING or new.action in LIKING:
         return None
     ended = frozenset().union(*(lexicon.TRANSITIONS.get(term, ()) for term in new.terms))
     if ended.isdisjoint(old.terms | old.about):

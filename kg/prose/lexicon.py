@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib import resources
 from itertools import permutations
 from typing import Any, Literal, NamedTuple
@@ -127,6 +127,7 @@ OPINIONS = _terms(_MEANINGS["opinions"]) | {"like", "dislike", "interest"}
 GATHERING = _terms(_GRAMMAR["gathering"])
 KINDS, OCCUPATIONS = _grouped(_MEANINGS["kinds"]), _grouped(_MEANINGS["occupations"])
 STATUSES, VENUES, THINGS = (_words(_MEANINGS[name]) for name in ("statuses", "venues", "things"))
+HOMES, PLACE_WORDS = (_words(_MEANINGS[name]) for name in ("homes", "place_words"))
 TOOLS = _words(_MEANINGS["tools"]).union(
     *(_words(_MEANINGS["kinds"][kind]) for kind in _MEANINGS["tool_kinds"].split())
 )
@@ -177,16 +178,22 @@ HOLDS, BEGINS = (
 NOUNS = {term(noun): RELATIONS[name] for name, entry in _RELATIONS.items() for noun in entry.get("nouns", "").split()}
 
 
-def _countries() -> frozenset[str]:
+def _country_names() -> list[str]:
     table = resources.files("tzdata").joinpath("zoneinfo/iso3166.tab").read_text("utf-8")
     names = (line.split("\t")[1].partition(" (")[0] for line in table.splitlines() if not line.startswith("#"))
-    return frozenset(
-        {term("_".join(name.lower().split())) for name in names} | _terms("usa uk south_korea czechia holland")
-    )
+    return ["_".join(name.lower().split()) for name in names] + "usa uk south_korea czechia holland".split()
 
 
 _PLACES = {term(name): _terms(listed) for name, listed in _MEANINGS["places"].items()}
-_COUNTRIES = _countries()
+_COUNTRIES = frozenset(map(term, _country_names()))
+
+
+@cache
+def place_names() -> frozenset[str]:
+    """In lower case and not stemmed, or Reading would stand for every form of its verb."""
+    lines = resources.files(__package__).joinpath("towns.txt").read_text("utf-8").splitlines()
+    listed = (*_MEANINGS["places"].values(), _MEANINGS["other_places"], *(each for each in lines if each[0] != "#"))
+    return _words(" ".join(listed)).union(_country_names(), _MEANINGS["places"].keys() - {"world"})
 
 
 def reach(place: str) -> int:

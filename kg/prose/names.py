@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from kg.prose import lexicon
 from kg.prose.words import NAME, NUMBER, Word
@@ -14,6 +14,11 @@ _TECHNICAL = re.compile(
 _INITIALS_OF_PLACES = frozenset(
     "nyc usa uae ksa drc png prc slc okc atl dfw pdx stl nola dtla cdmx nsw qld gta dmv pei bvi usvi jhb".split()
 )
+# Letters that products avoid, or the ending of a town's name.
+_SPELT_AS_A_PLACE = re.compile(
+    r".*[^\x00-\x7f].*|.{3,}(?:ville|burgh?|bury|borough|ford|field|haven|brook|mouth|chester|ington|dale|wich|shire)"
+)
+_QUARTERS = re.compile(r"(?:north|south|east|west)+(?:ern)?|central|upper|lower|greater|upstate|rural|sunny|the|of")
 _PRODUCT_WORDS = frozenset("cloud pro studio code os ai db sql cli api sdk ide plan tier framework mode".split())
 
 
@@ -39,6 +44,23 @@ def is_tool(words: Sequence[Word]) -> bool:
         or (len(name) > 1 and name[-1].low in _PRODUCT_WORDS and first.low not in ("st", "saint"))
         or bool(_TECHNICAL.match(first.written))
     )
+
+
+def is_place(words: Sequence[Word]) -> bool:
+    """Whether they surely begin with somewhere to live: "Lima", "Skreia, Norway", "a flat by the sea"."""
+    words = list(dropwhile(lambda word: _QUARTERS.fullmatch(word.low), words)) or words
+    phrase = list(takewhile(lambda word: word.low not in (*lexicon.PREPOSITIONS, ",", "and"), words))
+    told = [word for word in phrase if word.tells and word.kind in ("", NAME)]
+    if not told:
+        return False
+    first, last, after = told[0], told[-1], words[len(phrase) :]
+    name = "_".join(part for word in told for part in re.findall(r"[^\W_]+", word.low))
+    if name in lexicon.place_names() or name in _INITIALS_OF_PLACES or last.low in lexicon.PLACE_WORDS:
+        return True
+    if last.kind != NAME:
+        return last.low in lexicon.HOMES
+    within = len(after) > 1 and after[0].low == "," and after[1].kind == NAME and is_place(after[1:])
+    return within or first.low in lexicon.PLACE_WORDS or bool(_SPELT_AS_A_PLACE.fullmatch(last.low))
 
 
 def is_firm(words: Sequence[Word]) -> bool:

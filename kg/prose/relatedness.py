@@ -115,12 +115,8 @@ def _concerns(old: Clause, new: Clause) -> bool:
     return both_ours or names(old, new) or names(new, old) or len(old.content & spoken) > 1
 
 
-def _fields_of(terms: set[str] | frozenset[str]) -> frozenset[str]:
-    return frozenset().union(*(lexicon.FIELDS.get(term, ()) for term in terms))
-
-
 def _fields(clause: Clause) -> frozenset[str]:
-    return _fields_of(clause.terms)
+    return frozenset().union(*(lexicon.FIELDS.get(term, ()) for term in clause.terms))
 
 
 def _akin(term: str, other: str) -> bool:

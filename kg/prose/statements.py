@@ -35,7 +35,7 @@ _ENTITY_ATTRIBUTES = frozenset(
 _PERSON_PREDICATES = frozenset({"reports_to", "manager", "married_to", "ceo", "cto", "cfo", "president", "mayor"})
 _NAME_LINKS = frozenset({"of", "&", "de", "van", "von", "da", "del", "la", "'s"})
 _LOOK_BACK = 8
-_UNSURE = ("hedged", "guess", "reported", "history", "able", "rule", "command")
+_UNSURE = ("hedged", "guess", "reported", "history", "able", "rule", "command", "unplaced")
 
 
 class Statement(NamedTuple):

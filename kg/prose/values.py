@@ -9,8 +9,8 @@ from kg.prose.words import AMOUNTS, NAME, NUMBER, OFTEN, TIME, WEEKDAY, Word
 from kg.prose.words_compared import TEMPORAL, abbreviates, close_in_size, nested, only_in, opposed, rivals
 
 CERTAIN, LIKELY = Verdict.CERTAIN, Verdict.LIKELY
-_LIKING = ("like", "dislike", "interest")
-FEELINGS = (*_LIKING, "allergy", "language", "trust", "distrust", "friend")
+LIKING = ("like", "dislike", "interest")
+FEELINGS = (*LIKING, "allergy", "language", "trust", "distrust", "friend")
 _LONGEST_VALUE = 4
 _WHERE = frozenset({"in", "at", "on", "under", "behind", "inside", "outside", "into"})
 _VAGUE = frozenset({"over", "under", "than", "least", "most", "about", "around", "up_to", "between"})
@@ -126,7 +126,7 @@ class _Difference:
     def fills_one_place(self) -> bool:
         """Whether the wording is the same up to a place that usually has one value, and differs from there on."""
         old, new = self.old, self.new
-        if old.action in _LIKING or old.has("negated", "able") or not (self.gone or self.come):
+        if old.action in LIKING or old.has("negated", "able") or not (self.gone or self.come):
             return False
         shared = [
             one.low

@@ -11,6 +11,7 @@ _NEGATIONS = frozenset({"not", "never"})
 _BEFORE_NOUNS = (
     lexicon.DETERMINERS - {"this", "that", "both", "all"} | lexicon.POSSESSIVES | lexicon.PREPOSITIONS | {"'s"}
 )
+_BEFORE_BASE_FORMS = _NEGATIONS | {"i", "we", "you", "they", "people", "children", "staff"}
 _MODAL_MARKS = {"will": "future", "shall": "future", "can": "able", "must": "rule", "should": "rule", "ought": "rule"}
 
 
@@ -53,17 +54,7 @@ def _could_be_verb(words: list[Word], position: int) -> bool:
     forms, before = _forms(words, position), words[position - 1]
     if before.low in _BEFORE_NOUNS or before.low in ("and", "or"):
         return False
-    plural = before.low in (
-        "i",
-        "we",
-        "you",
-        "they",
-        "people",
-        "children",
-        "staff",
-        "not",
-        "never",
-    ) or before.low.endswith("s")
+    plural = before.low in _BEFORE_BASE_FORMS or before.low.endswith("s")
     plural = plural or any(word.low == "and" for word in words[:position])
     return bool(forms & {"third", "past"}) or ("base" in forms and plural)
 

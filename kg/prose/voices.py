@@ -1,4 +1,4 @@
-"""Which parts of a text are not its author's own word: code, quotations, samples, and what others have said."""
+"""Which parts of a text are not its author's own word: code, quotations, samples, jokes, and what others have said."""
 
 import re
 from bisect import bisect_right
@@ -26,6 +26,13 @@ _TASK = re.compile(
     r"""(?:^|(?<=[.!?]\ ))(?:please\ |(?:can|could)\ you\ |let'?s\ )?
     (?:translate|proofread|rephrase|paraphrase|pretend|role-?play|imagine|suppose|act\ as|repeat\ after)\b
     (?!\ that!)""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+# A tag that takes back its line as a joke. How far back it reaches cannot be told.
+_JOKE = re.compile(
+    r"""^[^\n]*(?:(?:[,.!…—–(]\s{0,4}|\ (?=said\ no))(?:lol,?\ |haha,?\ )?
+    (?:said\ no[ -]?(?:one|body)(?:\ ever)?|(?:just|only|i['’]m)\ (?:kidding|joking)|kidding|jk|yeah,?\ right|as\ if
+    |i\ wish|in\ my\ dreams|not(?=!))(?=[,.!)]|\ lol|[^\w\n]*$)|\ /s[ \t\r]*$)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _WORD = re.compile(r"[^\W\d]+")
@@ -71,6 +78,7 @@ def without_echoes(text: str) -> str:
 @lru_cache(maxsize=64)
 def voices_in(text: str) -> Voices:
     plain = _QUOTED.sub(lambda found: _blank(found[0]), without_echoes(text))
+    plain = _JOKE.sub(lambda found: _blank(found[0]), plain)
     if task := _TASK.search(plain):
         plain = plain[: task.end()] + _blank(plain[task.end() :])
     pieces, done, borrowed = [], 0, list[int]()

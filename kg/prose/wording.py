@@ -14,6 +14,7 @@ _LONGEST_PHRASE = 5
 _PASSED_OVER = frozenset({"a", "an", "the", "new"})
 _PARTICLES = frozenset({"up", "down", "back", "forward", "over", "out", "ahead", "off", "all", "way"})
 _GOALS = ("to", "up_to", "into", "onto")
+_ANY_MOVE = ("move_to", "move_back_to", "move_over_to", "move_into")
 _REPLACING = frozenset({"replace", "swap", "trade", "exchange", "succeed", "supersede", "overtake"})
 # These tell of a change only with a direction, as in "put the rent up to".
 _WEAKLY_CHANGING = frozenset("go put bring fall pass hand turn climb jump give make take carry send".split())
@@ -173,6 +174,9 @@ def _relation(clause: "Clause") -> "Clause":
         if relation and fits and (_happened(clause) or clause.when):
             ahead = ["future"] * (not clause.has("past", "perfect", "became", "since"))
             marks = ["changed", "began", *ahead, *["replaces"] * (relation.name == "use")]
+            # One moves to a team, a plan or an unheard-of tool as well as to a town.
+            if relation.name == "home" and phrase in _ANY_MOVE and not any(map(names.is_place, (rest, clause.former))):
+                marks.append("unplaced")
             return _marked(
                 clause, *marks, without=("passive", "past", "perfect", "ongoing"), relation=relation, rest=rest
             )
