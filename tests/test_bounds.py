@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from kg.reading import walks
+from kg.reading import lineage, walks
 from tests.support import Space, claim
 
 SPOKES = 3000
@@ -63,6 +63,21 @@ def test_a_walk_that_meets_its_limit_says_so(hub, monkeypatch):
     for _ in range(SPOKES // 1000):
         page = hub.get_neighbourhood(entity="Hub", depth=2, limit=1000, cursor=page["next"])
     assert (page["next"], page["truncated"]) == (None, True)
+
+
+def test_paths_and_lineage_that_meet_their_limits_say_so(space, monkeypatch):
+    sides = [claim(end, "knows", f"Friend {n}", "2020") for end in ("Mira", "Bo") for n in range(3)]
+    [root] = space.add_events(events=[{"text": "Old friends."}])["ids"]
+    space.say(*(each | {"sources": [root]} for each in sides))
+
+    def truncated():
+        replies = space.find_paths(source="Mira", target="Bo"), space.get_lineage(id=root, direction="derived")
+        return [each["truncated"] for each in replies]
+
+    assert truncated() == [False, False]
+    monkeypatch.setattr(walks, "MOST_PATHS", 2)
+    monkeypatch.setattr(lineage, "MOST_NODES", 2)
+    assert truncated() == [True, True]
 
 
 def test_a_write_to_a_hub_does_not_read_the_hub(hub):

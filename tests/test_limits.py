@@ -69,6 +69,30 @@ def test_each_limit_holds_through_rest(embedded_server, asked):
         assert str(most(what)) in problem(past, 422)["detail"].replace(",", ""), what
 
 
+@pytest.mark.parametrize(
+    ("what", "method", "path", "sized"),
+    [
+        ("A persona", "PUT", "/identity", lambda n: {"persona": "x" * n}),
+        ("aliases", "POST", "/entities", lambda n: {"entities": [{"name": "Bo", "aliases": ["Bob"] * n}]}),
+        ("Searches in a batch", "POST", "/recall/batch", lambda n: {"searches": [{"query": "Bo"}] * n}),
+        ("Items in a write", "POST", "/events", lambda n: {"events": [{"text": "Hello"}] * n}),
+    ],
+)
+def test_a_limit_that_no_tool_can_meet(embedded_server, what, method, path, sized):
+    space = embedded_server.space()
+    assert [space.request(method, path, json=sized(most(what) + more)).status_code for more in (0, 1)] == [200, 422]
+
+
+def test_a_write_reply_is_cut_short_and_says_so(embedded_server):
+    space, longest = embedded_server.space(), most("Each list in a write reply")
+    claims = [claim(f"Gauge {n}", "status", value=n, sources=["log"]) for n in range(longest + 1)]
+    space.post("/events", json={"events": [{"id": "log", "text": "Readings"}]})
+    for first in range(0, len(claims), 1000):
+        assert not space.post("/knowledge", json={"claims": claims[first : first + 1000]}).json()["truncated"]
+    reply = space.post("/retractions", json={"ids": ["log"]}).json()
+    assert (len(reply["closed"]), reply["truncated"]) == (longest, True)
+
+
 @pytest.mark.anyio
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 async def test_each_limit_holds_through_mcp(embedded_server, asked, transport):
