@@ -31,7 +31,7 @@ reference: install
 	$(BIN)/python -m docs.reference
 
 bench: install
-	$(WITH_NEO4J) --throwaway $(BIN)/python -m benchmarks.core
+	$(WITH_NEO4J) --throwaway $(BIN)/python -m benchmarks $(BENCH_FLAGS)
 
 install: .venv/installed
 install-dev: .venv/installed-dev

@@ -14,10 +14,6 @@ _HOLDS = """{0}.valid_from <= $valid_at AND ({0}.valid_to IS NULL OR {0}.valid_t
     AND {0}.recorded_from <= $known_at AND ({0}.recorded_to IS NULL OR {0}.recorded_to > $known_at)"""
 AS_OF = f"""MATCH (:Entity {{lookup: $lookup}})<-[:SUBJECT]-(v:Knowledge) WHERE {_HOLDS.format("v")}
     RETURN properties(v) AS node, [(v)-[:OBJECT]->(o) | o.name] AS object"""
-TWO_HOPS = f"""MATCH (:Entity {{lookup: $lookup}})<-[:SUBJECT|OBJECT]-(a:Knowledge) WHERE {_HOLDS.format("a")}
-    MATCH (a)-[:SUBJECT|OBJECT]->(near:Entity) WITH DISTINCT near
-    MATCH (near)<-[:SUBJECT|OBJECT]-(v:Knowledge) WHERE v.object IS NOT NULL AND {_HOLDS.format("v")}
-    WITH DISTINCT v RETURN properties(v) AS node, [(v)-[:SUBJECT|OBJECT]->(e) | e.name] AS ends LIMIT 100"""
 LINEAGE = """MATCH (:Knowledge {uid: $uid})-[:SUPPORTED_BY|CLOSED_BY|SUPERSEDES|DERIVED_FROM*0..10]->(n)
     WITH DISTINCT n RETURN properties(n) AS node"""
 

@@ -84,7 +84,7 @@ def main() -> None:
             for message in messages:
                 door("add_events", {"events": [conversation.as_event(message, "chat")]})
             door("extract", {"wait": 60})
-            our_facts = len(door.json("get_timeline", {})["items"])
+            our_facts = len(door("get_timeline", {})["items"])
         finally:
             engine.close()
         ours = _spent(model)

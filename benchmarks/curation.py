@@ -46,7 +46,7 @@ def _recall(door: InProcess, questions: list[Fields], known: set[str]) -> list[f
     shares = []
     for asked in questions:
         if evidence := set(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))) & known:
-            hits = door("recall", {"query": asked["question"], "types": ["memory"]}).items
+            hits = door.perform("recall", {"query": asked["question"], "types": ["memory"]}).items
             shares.append(len(evidence & {tag for hit in hits for tag in hit.tags}) / len(evidence))
     return shares
 
@@ -60,7 +60,7 @@ def duplicates(engine: Engine, samples: list[Fields]) -> None:
         ]
         varied = [each | {"text": chance.choice(_VARIATIONS)(each["text"], chance)} for _ in range(2) for each in clean]
         spaces = _load(engine, clean), _load(engine, clean + varied)
-        counts = [door("get_stats", {}).counts["memory"] for door in spaces]
+        counts = [door("get_stats", {})["counts"]["memory"] for door in spaces]
         spaces[1]("curate", {})
         wait_for_vectors(engine)
         counts.append(spaces[1]("get_stats", {}).counts["memory"])

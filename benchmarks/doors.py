@@ -14,58 +14,88 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import orjson
 
 from kg.engine import ADMIN, Call, Engine
 from kg.operations import OPERATIONS
+from kg.schemas.audit import Download
 from kg.settings import Settings
 from kg.wiring import open_engine
 
 Fields = dict[str, Any]
 # For timing the graph alone, with no vectors being made on the other core.
 NO_MODEL = {"KG_EMBEDDING_MODEL": "off"}
+KG = str(Path(sys.executable).with_name("kg"))
+_STALL_SECONDS = 300
 
 
 class InProcess:
-    name = "in process"
-
     def __init__(self, engine: Engine, space: str | None = None) -> None:
         self.engine, self.space = engine, space or f"bench-{secrets.token_hex(4)}"
         self("put_space", {})
 
+    def perform(self, operation: str, fields: Fields) -> Any:
+        """As on the other door, a field `space` picks another space."""
+        fields = dict(fields)
+        reply = OPERATIONS[operation](Call(self.engine, ADMIN, fields.pop("space", self.space)), fields)
+        if isinstance(reply, Download):
+            reply.text = b"".join(reply.chunks()).decode()
+        return reply
+
     def __call__(self, operation: str, fields: Fields) -> Any:
-        return OPERATIONS[operation](Call(self.engine, ADMIN, self.space), fields)
-
-    def json(self, operation: str, fields: Fields) -> Any:
-        return self(operation, fields).model_dump(mode="json")
+        return self.perform(operation, fields).model_dump(mode="json")
 
 
-class Rest:
-    name = "REST"
-
-    def __init__(self, port: int, key: str) -> None:
-        self.port, self.key, self.space = port, key, f"bench-{secrets.token_hex(4)}"
+class Connection:
+    def __init__(self, port: int, key: str = "") -> None:
+        self.port, self.key, self.url = port, key, f"http://127.0.0.1:{port}"
         self._connection, self._used_at = HTTPConnection("127.0.0.1", port), time.monotonic()
+
+    def send(self, method: str, path: str, fields: Fields) -> Any:
+        if time.monotonic() - self._used_at > 4:
+            self._connection.close()  # The server has closed its end by now.
+        body = orjson.dumps(fields) if method in ("POST", "PUT") else None
+        target = quote(path) if body else f"{quote(path)}?{urlencode(fields)}"
+        self._connection.request(method, target, body, {"Authorization": f"Bearer {self.key}"})
+        reply = self._connection.getresponse()
+        content, self._used_at = reply.read(), time.monotonic()
+        if reply.status != 200:
+            raise RuntimeError(content)
+        return {"text": content.decode()} if reply.getheader("Content-Disposition") else orjson.loads(content)
+
+
+class Rest(Connection):
+    def __init__(self, port: int, key: str) -> None:
+        super().__init__(port, key)
+        self.space = f"bench-{secrets.token_hex(4)}"
         self("put_space", {})
 
     def __call__(self, operation: str, fields: Fields) -> Any:
-        if time.monotonic() - self._used_at > 4:
-            self._connection.close()  # The server has closed its end by now.
         route = OPERATIONS[operation]
-        path = route.path.format(space=self.space, **fields)
-        rest = {name: value for name, value in fields.items() if f"{{{name}}}" not in route.path}
-        body = None if route.method == "GET" else orjson.dumps(rest)
-        target = path if body else f"{path}?{urlencode(rest)}"
-        self._connection.request(route.method, target, body, {"Authorization": f"Bearer {self.key}"})
-        reply = self._connection.getresponse()
-        content, self._used_at = orjson.loads(reply.read()), time.monotonic()
-        if reply.status != 200:
-            raise RuntimeError(content)
-        return content
+        others = {name: value for name, value in fields.items() if f"{{{name}}}" not in route.path}
+        return self.send(route.method, route.path.format_map({"space": self.space} | fields), others)
 
-    json = __call__
+    @property
+    def environment(self) -> dict[str, str]:
+        """For a `kg` command that is to use this server and space."""
+        return os.environ | {"KG_URL": self.url, "KG_KEY": self.key, "KG_SPACE": self.space}
+
+
+Door = InProcess | Rest
+
+
+def wait_for_vectors(rest: Rest) -> None:
+    last, moved_at = None, time.monotonic()
+    while time.monotonic() - moved_at < _STALL_SECONDS:
+        health = rest.send("GET", "/healthz", {})
+        if health["embeddings"] == "ready" and not health["pending_vectors"]:
+            return
+        if health != last:
+            last, moved_at = health, time.monotonic()
+        time.sleep(0.05)
+    raise SystemExit(f"The server has stopped making vectors: {last}")
 
 
 @dataclass
@@ -74,7 +104,6 @@ class Bench:
 
     engine: Engine
     rest: Rest
-    server_peak_bytes: int = 0
 
 
 def stores() -> dict[str, dict[str, str]]:
@@ -91,7 +120,7 @@ def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
     key = secrets.token_hex(16)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
     with subprocess.Popen(
-        [Path(sys.executable).with_name("kg"), "serve", "--data", data, "--port", "0"],
+        [KG, "serve", "--data", data, "--port", "0"],
         env=environment | settings | {"KG_ADMIN_KEY": key},
         stdout=subprocess.PIPE,
         text=True,
@@ -111,11 +140,10 @@ def peak_bytes(pid: int) -> int:
 
 @contextmanager
 def opened(settings: dict[str, str]) -> Iterator[Bench]:
-    with tempfile.TemporaryDirectory() as folder, served(Path(folder, "served"), settings) as (rest, pid):
+    with tempfile.TemporaryDirectory() as folder, served(Path(folder, "served"), settings) as (rest, _):
         bench = Bench(open_engine(Settings.from_environment(Path(folder, "here"), settings)), rest)
         try:
             yield bench
-            bench.server_peak_bytes = peak_bytes(pid)
         finally:
             bench.engine.close()
 
@@ -133,6 +161,11 @@ def medians(actions: Sequence[Callable[[int], object]], rounds: int, warm_up: in
         for action, taken in zip(actions, times, strict=True):
             taken += [seconds(action, number) for number in range(first, min(first + 20, warm_up + rounds))]
     return [1000 * statistics.median(taken[warm_up:]) for taken in times]
+
+
+def figure(number: float | None) -> str:
+    """To two or three significant digits."""
+    return "" if number is None else f"{number:,.{2 if number < 1 else 1 if number < 20 else 0}f}"
 
 
 def print_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

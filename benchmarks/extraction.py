@@ -28,14 +28,14 @@ def extraction(engine: Engine, path: Path) -> Marks:
     event_ids = []
     for day in sorted({message["at"][:10] for message in messages}):
         events = [conversation.as_event(message, day) for message in messages if message["at"].startswith(day)]
-        event_ids += door.json("add_events", {"events": events})["ids"]
-        for job in door.json("extract", {"session": day})["items"]:
+        event_ids += door("add_events", {"events": events})["ids"]
+        for job in door("extract", {"session": day})["items"]:
             while job["state"] in ("waiting", "running"):
-                job = door.json("get_job", {"id": job["id"], "wait": 60})
+                job = door("get_job", {"id": job["id"], "wait": 60})
             yield "Jobs done", job["state"] == "done"
-    versions = door.json("get_timeline", {"limit": 1000})["items"]
+    versions = door("get_timeline", {"limit": 1000})["items"]
     for message, event_id in zip(messages, event_ids, strict=True):
-        nodes = door.json("get_lineage", {"id": event_id, "direction": "derived", "depth": 1})["nodes"]
+        nodes = door("get_lineage", {"id": event_id, "direction": "derived", "depth": 1})["nodes"]
         claims = [node for node in nodes if node["type"] == "claim" and node["about"] == "knowledge"]
         stated = {_triple(fact): fact for fact in message["facts"]}
         counting = {_triple(each): each for each in claims if each["status"] == "live" and each["mode"] == "observe"}

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from openpyxl import Workbook
 
-from benchmarks.doors import NO_MODEL, Rest, peak_bytes, served
+from benchmarks.doors import KG, NO_MODEL, Rest, peak_bytes, served
 
 _HEADER = ("subject", "predicate", "object", "valid_from")
 
@@ -41,10 +40,9 @@ def _write(path: Path, count: int) -> Path:
 
 def _import(rest: Rest, path: Path) -> tuple[float, int]:
     """The command's seconds and peak bytes, into a new space."""
-    environment = os.environ | {"KG_URL": f"http://127.0.0.1:{rest.port}", "KG_KEY": rest.key}
-    command = [str(Path(sys.executable).with_name("kg")), "import", str(path), "--space", path.name]
+    command = [KG, "import", str(path), "--space", path.name]
     started, peak = time.perf_counter(), 0
-    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, env=rest.environment, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             # A process that has just ended has no memory to report.
             with suppress(ValueError, OSError):

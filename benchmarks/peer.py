@@ -1,27 +1,23 @@
 """Recall, one write, one message and a bulk load, each beside Graphiti's. Needs Neo4j."""
 
-import argparse
-import logging
 import random
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
-from http.client import HTTPConnection
-from itertools import chain, count, islice
+from itertools import chain, count
 from pathlib import Path
 
 import numpy as np
-import orjson
 
-from benchmarks import cost, doors, graphiti_peer
-from benchmarks.core import BLOCK, Door, block
-from benchmarks.doors import Fields, InProcess, Rest, medians, print_table, seconds
+from benchmarks import cost, doors, graphiti_peer, world
+from benchmarks.doors import Door, Fields, InProcess, Rest, medians, print_table, seconds
 from benchmarks.scripted_model import ScriptedModel
+from benchmarks.world import BATCH, BLOCK
 from kg.engine import ADMIN, Call, Engine
 from kg.reading import items
 from kg.reading.snapshot import Snapshot
@@ -33,29 +29,13 @@ from kg.settings import Settings
 from kg.wiring import open_engine
 
 ORDINARY = datetime(2015, 6, 1, tzinfo=UTC)
-BATCH = 1000
 OUR_ROUNDS = 100
-STALL_SECONDS = 120
 WORDINGS = {
     "lives_in": "Where does {subject} live?",
     "works_at": "Who works at {object}?",
     "knows": "Who does {subject} know?",
     "salary": "What is the salary of {subject}?",
 }
-
-
-def wait_for_vectors(rest: Rest) -> None:
-    last, moved_at = None, time.monotonic()
-    while time.monotonic() - moved_at < STALL_SECONDS:
-        with closing(HTTPConnection("127.0.0.1", rest.port)) as connection:
-            connection.request("GET", "/healthz")
-            health = orjson.loads(connection.getresponse().read())
-        if health["embeddings"] == "ready" and not health["pending_vectors"]:
-            return
-        if health != last:
-            last, moved_at = health, time.monotonic()
-        time.sleep(0.5)
-    raise SystemExit(f"The server has stopped making vectors: {last}")
 
 
 def vectors(engine: Engine, birth: str, texts: Sequence[str]) -> dict[str, list[float]]:
@@ -74,7 +54,7 @@ def holds(fact: Knowledge, at: datetime) -> bool:
 
 
 def recalled(door: Door, question: str, at: datetime) -> list[str]:
-    reply = door.json("recall", {"query": question, "limit": 10, "valid_at": at.isoformat()})
+    reply = door("recall", {"query": question, "limit": 10, "valid_at": at.isoformat()})
     if reply["mode"] != "hybrid":
         raise SystemExit(f"Recall did not use its vectors: {reply['notices']}")
     return [hit["id"] for hit in reply["items"]]
@@ -183,26 +163,38 @@ class Run:
         return [f"{warm_ms:.1f}", f"{fresh_ms:.1f}", f"{fresh_ms / warm_ms:.2f}x"]
 
 
-def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
+def _load(rest: Rest, sizes: list[int]) -> Iterator[tuple[float, float]]:
+    """At each size, milliseconds for 1,000 claims: until they are acknowledged, and until their vectors are stored."""
+    load_seconds = vector_seconds = 0.0
+    doors.wait_for_vectors(rest)
+    for loaded, size in zip([0, *sizes], sizes, strict=False):
+        batches = list(world.batches(range(loaded // BLOCK, size // BLOCK)))
+        load_seconds += sum(seconds(rest, "add_knowledge", {"claims": batch}) for batch in batches)
+        vector_seconds += seconds(doors.wait_for_vectors, rest)
+        yield 1e6 * load_seconds / size, 1e6 * (load_seconds + vector_seconds) / size
+
+
+def measure(sizes: list[int]) -> None:
+    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
+        _measure(Path(folder), doors.stores()["neo4j"], model, sizes)
+
+
+def _measure(data: Path, environment: dict[str, str], model: ScriptedModel, sizes: list[int]) -> None:
     settings, started = Settings.from_environment(data, environment), time.monotonic()
-    batches, loaded = chain.from_iterable(map(block, count())), 0
-    speeds, writes, others = [], [], []
+    speeds, writes, peer_loads = [], [], []
+    times: dict[tuple[str, int], list[float]] = {}
 
     def done(step: str) -> None:
         print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
 
     with (
-        ScriptedModel() as model,
         doors.served(data, environment | model.settings) as (rest, pid),
         graphiti_peer.opened(settings, model.settings["KG_LLM_URL"]) as peer,
     ):
-        run, load_seconds, vector_seconds = Run(rest, peer), 0.0, 0.0
+        run = Run(rest, peer)
         model.otherwise = partial(cost.answer, run.messages)
-        for size in sizes:
-            for batch in islice(batches, (size - loaded) // BATCH):
-                load_seconds += seconds(rest, "add_knowledge", {"claims": batch})
-            loaded, label, rounds = size, f"{size:,}", 40 if size <= BLOCK else 15
-            vector_seconds += seconds(wait_for_vectors, rest)
+        for size, (acknowledged, embedded) in zip(sizes, _load(rest, sizes), strict=True):
+            label, rounds = f"{size:,}", 40 if size <= BLOCK else 15
             done(f"{label} claims are loaded and embedded")
             # Opened only now, and on the server's folder, so that it finds every vector already made.
             with closing(open_engine(settings)) as engine:
@@ -212,19 +204,22 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
                 done(f"Graphiti has the {len(run.facts):,} facts")
                 speeds.append([label, *run.beside_peer(engine, rounds)])
             writes.append([label, *run.after_write()])
-            times = run.writes(17 if size <= BLOCK else 9)
-            for name, taken in (
-                ("Bulk load", load_seconds),
-                ("The same, and computing our vectors", load_seconds + vector_seconds),
-            ):
-                times[f"{name}, per 1,000"] = [1e6 * taken / size, 1e6 * run.peer_load_seconds / len(run.facts)]
-            others += [
-                [name, label, f"{ours:,.1f}", f"{theirs:,.1f}", f"{theirs / ours:.1f}x"]
-                for name, (ours, theirs) in times.items()
-            ]
+            times |= {(name, size): each for name, each in run.writes(32 if size <= BLOCK else 13).items()}
+            peer_loads.append(1e6 * run.peer_load_seconds / len(run.facts))
+            times["Bulk load of 1,000, until acknowledged", size] = [acknowledged, peer_loads[-1]]
+            times["The same, until our own model has made the vectors", size] = [embedded, peer_loads[-1]]
             done("measured")
         peak = doors.peak_bytes(pid)
+    # Last, since Graphiti's scans would pay for this second space.
+    with doors.served(data / "ready", environment | model.embedding_settings) as (rest, _):
+        for size, theirs, (_, ours) in zip(sizes, peer_loads, _load(rest, sizes), strict=True):
+            times["The same, until ready vectors are stored", size] = [ours, theirs]
 
+    others = [
+        [name, f"{size:,}", f"{ours:,.1f}", f"{theirs:,.1f}", f"{theirs / ours:.1f}x"]
+        for (name, size), (ours, theirs) in sorted(times.items())
+    ]
+    print("### Beside Graphiti\n")
     print_table(
         [
             "Claims",
@@ -239,21 +234,3 @@ def measure(data: Path, environment: dict[str, str], sizes: list[int]) -> None:
     print_table(["", "Claims", "By REST, ms", "Graphiti in process, ms", "Graphiti / ours"], others)
     print_table(["Claims", "Warm search, ms", "Straight after a write, ms", "Ratio"], writes)
     print(f"The server's peak memory was {peak / 1e6:,.0f} MB.")
-
-
-def main() -> None:
-    logging.getLogger("neo4j").setLevel(logging.ERROR)
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
-    sizes = sorted(set(parser.parse_args().sizes))
-    # The rest of a block would close facts that Graphiti has already been given.
-    if sizes[0] < BATCH or sizes[-1] % BATCH or any(size % BLOCK for size in sizes[:-1]):
-        parser.error("--sizes takes multiples of 10,000; the largest may be a multiple of 1,000")
-    if "neo4j" not in doors.stores():
-        parser.error("set KG_TEST_NEO4J_URI and KG_TEST_NEO4J_PASSWORD to a throwaway Neo4j")
-    with tempfile.TemporaryDirectory() as folder:
-        measure(Path(folder), doors.stores()["neo4j"], sizes)
-
-
-if __name__ == "__main__":
-    main()

@@ -18,7 +18,7 @@ def outcome(engine: Engine, old: str, new: str) -> str:
     door("add_memories", {"memories": [{"text": old, "valid_from": "2020"}]})
     door("add_memories", {"memories": [{"text": new, "valid_from": "2024"}]})
     before, after = (
-        {item["text"]: item for item in door.json("find_memories", {"valid_at": time})["items"]}
+        {item["text"]: item for item in door("find_memories", {"valid_at": time})["items"]}
         for time in (_BEFORE, _AFTER)
     )
     if old not in after:
@@ -64,7 +64,7 @@ def factconsolidation(engine: Engine, folder: Path) -> Marks:
         door("add_memories", {"memories": [{"text": sentence}]})
     wait_for_vectors(engine)
     for asked in map(json.loads, (folder / "questions.jsonl").read_text("utf-8").splitlines()):
-        hits = door.json("recall", {"query": asked["question"], "limit": 20})["items"]
+        hits = door("recall", {"query": asked["question"], "limit": 20})["items"]
         found = [asked["answer"].casefold() in hit["text"].casefold() for hit in hits]
         if "_sh_" in asked["source"]:
             yield "Single-hop: the current answer is first", any(found[:1])

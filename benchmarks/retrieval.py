@@ -57,7 +57,7 @@ def locomo(engine: Engine, path: Path) -> Marks:
         wait_for_vectors(engine)
         for asked in sample["qa"]:
             if evidence := set(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))) & session_of.keys():
-                hits = door.json("recall", {"query": asked["question"], "limit": 50})["items"]
+                hits = door("recall", {"query": asked["question"], "limit": 50})["items"]
                 found = evidence.intersection(hit["id"] for hit in hits[:10])
                 yield "Evidence turns in the top 10, mean over questions", len(found) / len(evidence)
                 yield from (("Evidence turns in the top 10, pooled", each in found) for each in evidence)
@@ -81,9 +81,9 @@ def agreement(engine: Engine, path: Path) -> Marks:
         kept = sum(each <= valid_at for each in times) / len(times)
         for asked in (each for sample in samples for each in sample["qa"][::5]):
             request = {"query": asked["question"], "valid_at": valid_at, "types": ["event"]}
-            found = {hit["id"] for hit in door.json("recall", request)["items"]}
+            found = {hit["id"] for hit in door("recall", request)["items"]}
             with patch.object(ranking, "SHORTLIST", 2 * len(events)):
-                exact = door.json("recall", request)["items"]
+                exact = door("recall", request)["items"]
             yield from (
                 (f"Exact top 10 found, with {kept:.1%} of the turns admitted", hit["id"] in found) for hit in exact
             )
@@ -109,7 +109,7 @@ def longmemeval(engine: Engine, path: Path) -> Marks:
             cases.append((door, {"query": case["question"], "reference_time": dates[-1], "limit": 100}, wanted))
     wait_for_vectors(engine)
     for door, request, wanted in cases:
-        yield from _session_marks(door.json("recall", request)["items"], wanted)
+        yield from _session_marks(door("recall", request)["items"], wanted)
 
 
 def mquake(engine: Engine, path: Path) -> Marks:
@@ -125,9 +125,7 @@ def mquake(engine: Engine, path: Path) -> Marks:
 
     before, after = claims("triples_labeled", "2020"), claims("new_triples_labeled", "2024")
     door = _load(engine, "mquake", "add_knowledge", "claims", before)
-    known_before = door.json("find_changes", {"after": (len(before) - 1) // 1000, "limit": 1})["items"][0][
-        "recorded_at"
-    ]
+    known_before = door("find_changes", {"after": (len(before) - 1) // 1000, "limit": 1})["items"][0]["recorded_at"]
     for first in range(0, len(after), 1000):
         door("add_knowledge", {"claims": after[first : first + 1000], "idempotency_key": f"edits {first}"})
     wait_for_vectors(engine)
@@ -145,9 +143,9 @@ def mquake(engine: Engine, path: Path) -> Marks:
             if not clashes:
                 entity = chain[0][0]
                 for _, predicate, _ in chain:
-                    found = door.json(
-                        "find_knowledge", {"subject": entity, "predicate": predicate, "known_at": known_at}
-                    )["items"]
+                    found = door("find_knowledge", {"subject": entity, "predicate": predicate, "known_at": known_at})[
+                        "items"
+                    ]
                     entity = found[0]["object"] if len(found) == 1 else "nothing"
                 yield (
                     f"Of those, right by four hops of traversal, {label}",
@@ -156,7 +154,7 @@ def mquake(engine: Engine, path: Path) -> Marks:
     for case in cases:
         subject, _, answer = case["orig"]["new_triples_labeled"][-1]
         for question in case["questions"]:
-            hits = door.json("recall", {"query": question, "limit": 20})["items"]
+            hits = door("recall", {"query": question, "limit": 20})["items"]
             yield (
                 "The last hop in recall's top 20",
                 any((hit.get("subject"), hit.get("object")) == (subject, answer) for hit in hits),

@@ -1,27 +1,22 @@
-"""The embedded server's start, memory, small spaces and reads under load: `python -m benchmarks.scale`."""
+"""The embedded server's start, memory, small spaces and reads under load."""
 
-import argparse
 import statistics
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks import doors
-from benchmarks.core import BLOCK, block
+from benchmarks import doors, world
 from benchmarks.doors import Rest, print_table, seconds
 
 _SPACES = 1000
 
 
-def _load(rest: Rest, blocks: range) -> None:
-    for batch in (each for number in blocks for each in block(number)):
-        rest("add_knowledge", {"claims": batch})
-
-
 def _read(rest: Rest, number: int) -> float:
     time.sleep(0.005)
-    return 1000 * seconds(rest, "find_knowledge", {"subject": f"Person {number % 1000}", "valid_at": "2015"})
+    return 1000 * seconds(
+        rest, "find_knowledge", {"subject": f"Person {number % world.PEOPLE_A_BLOCK}", "valid_at": "2015"}
+    )
 
 
 def _p95(times: list[float]) -> float:
@@ -34,11 +29,11 @@ def _disk(folder: Path) -> int:
 
 def one_space(folder: Path, blocks: int) -> list[list[str]]:
     with doors.served(folder, doors.NO_MODEL) as (rest, pid), ThreadPoolExecutor(1) as pool:
-        _load(rest, range(blocks - 1))
+        world.load(rest, range(blocks - 1))
         reader = Rest(rest.port, rest.key)
         reader.space = space = rest.space
         idle, busy = [_read(reader, number) for number in range(1000)][500:], list[float]()
-        loading = pool.submit(_load, rest, range(blocks - 1, blocks))
+        loading = pool.submit(world.load, rest, range(blocks - 1, blocks))
         while not loading.done():
             busy.append(_read(reader, len(busy)))
         loading.result()
@@ -64,7 +59,7 @@ def one_space(folder: Path, blocks: int) -> list[list[str]]:
 
 
 def small_spaces(folder: Path) -> list[list[str]]:
-    claims, costs = [claim for number in range(2) for batch in block(number) for claim in batch], []
+    claims, costs = [claim for batch in world.batches(range(2)) for claim in batch], []
     size = len(claims) // _SPACES
     for spaces in (1, _SPACES):
         with doors.served(folder / str(spaces), doors.NO_MODEL) as (rest, pid):
@@ -74,7 +69,7 @@ def small_spaces(folder: Path) -> list[list[str]]:
                 if number < spaces:
                     rest("put_space", {})
                 rest("add_knowledge", {"claims": claims[number * size : (number + 1) * size]})
-                rest("recall", {"query": "Who lives in Town 0.7?"})
+                rest("recall", {"query": "Who lives in Town 7?"})
             costs.append([time.perf_counter() - started, doors.peak_bytes(pid), _disk(folder / str(spaces))])
     ratios = ", ".join(
         f"{name} {many / one:.2f}x" for name, one, many in zip(("time", "memory", "disk"), *costs, strict=True)
@@ -82,15 +77,8 @@ def small_spaces(folder: Path) -> list[list[str]]:
     return [[f"{len(claims):,} claims in {_SPACES:,} spaces, against one", ratios]]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=int, default=100_000)
-    size = parser.parse_args().size
+def measure(size: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        print_table(
-            [f"{size:,} claims", ""], one_space(Path(folder, "one"), size // BLOCK) + small_spaces(Path(folder))
-        )
-
-
-if __name__ == "__main__":
-    main()
+        rows = one_space(Path(folder, "one"), size // world.BLOCK) + small_spaces(Path(folder))
+    print(f"### Scale: embedded, {size:,} claims\n")
+    print_table(["", ""], rows)

@@ -1,10 +1,25 @@
-"""An OpenAI-compatible chat endpoint on loopback that answers as a test or a benchmark tells it to."""
+"""An OpenAI-compatible endpoint on loopback that answers as a test or a benchmark tells it to."""
 
+import base64
 import json
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+import numpy as np
+import orjson
+
+_VECTORS = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
+
+
+def _ready_vectors(request: dict[str, Any]) -> bytes:
+    """They mean nothing, and serve to time what is done with a vector."""
+    vectors: list[Any] = [_VECTORS[hash(text) % len(_VECTORS)] for text in request["input"]]
+    if request.get("encoding_format") == "base64":
+        vectors = [base64.b64encode(each.tobytes()).decode() for each in vectors]
+    data = [{"index": index, "embedding": each} for index, each in enumerate(vectors)]
+    return orjson.dumps({"data": data}, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
 class ScriptedModel:
@@ -19,9 +34,12 @@ class ScriptedModel:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
                 request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-                model.requests.append(request | {"key": self.headers["Authorization"]})
-                status, reply = model.reply_to(request)
-                body = json.dumps(reply).encode()
+                if self.path.endswith("/embeddings"):
+                    status, body = 200, _ready_vectors(request)
+                else:
+                    model.requests.append(request | {"key": self.headers["Authorization"]})
+                    status, reply = model.reply_to(request)
+                    body = json.dumps(reply).encode()
                 with suppress(OSError):  # Its caller may have been killed.
                     self.send_response(status)
                     self.send_header("Content-Type", "application/json")
@@ -34,6 +52,7 @@ class ScriptedModel:
 
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.settings = {"KG_LLM_URL": f"http://127.0.0.1:{self._server.server_port}/v1", "KG_LLM_MODEL": "scripted"}
+        self.embedding_settings = {"KG_EMBEDDING_URL": self.settings["KG_LLM_URL"], "KG_EMBEDDING_MODEL": "ready"}
 
     def reply_to(self, request: dict[str, Any]) -> tuple[int, Any]:
         answer = self.answers.pop(0) if self.answers else self.otherwise
