@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from kg import ids, instants
+from kg import ids, instants, modes
 from kg.errors import Clash, Invalid, NotFound
 from kg.records import Claim
 from kg.schemas.writes import Dated
@@ -88,21 +88,7 @@ def valid_period(draft: Draft, item: Dated, details: Row, default_start: int | N
     if last and last.label:
         details["to_label"] = last.label
     start, end = first and first.instant, last and last.instant
-    if item.mode == "end":
-        if last is None:
-            raise Invalid("valid_to", "is required in mode end: it is when the value stopped holding")
-        if first:
-            raise Invalid(
-                "valid_from", "has no meaning in mode end; leave it out, or use mode observe with both bounds"
-            )
-    elif first is None and item.mode != "observe":
-        raise Invalid("valid_from", f"is required in mode {item.mode}")
-    elif first is None:
+    modes.check_bounds(item.mode, start, end, default_start)
+    if start is None and item.mode == "observe":
         start = default_start
-        if start is not None and end is not None and end <= start:
-            raise Invalid(
-                "valid_to",
-                f"is not after {instants.iso(start)}, where a claim with no valid_from starts; "
-                "give valid_from, or use mode end to say that it stopped then",
-            )
     return start, end

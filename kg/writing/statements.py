@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from kg import ids
+from kg import ids, modes
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.prose.statements import Statement, statements_in
@@ -48,14 +48,10 @@ def take_claims(draft: Draft, claims: list[NewKnowledge]) -> None:
 
 
 def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) -> None:
-    if item.object is not None and item.value is not None:
-        raise Invalid("value", "give `object` for an entity or `value` for a literal, but not both")
+    modes.check_value(item)
     meaning = use_predicate(draft, item.predicate)
-    if item.object is None and item.value is None:
-        if item.mode in ("observe", "correct"):
-            raise Invalid("object", "give `object` for an entity, or `value` for a literal of any JSON type but null")
-        if meaning.inverse:
-            raise Invalid("object", f"is required, since {meaning.name} is {meaning.stands_for} turned round")
+    if item.object is None and item.value is None and meaning.inverse:
+        raise Invalid("object", f"is required, since {meaning.name} is {meaning.stands_for} turned round")
     details, start, end, superseded = _shared(draft, references, item)
     if item.origin:
         details["origin"] = item.origin.model_dump()
