@@ -75,6 +75,7 @@ def tenant(server, name, word):
         "held": admin.get("/held").json()["items"][0]["id"],
         "job": post("/extractions", ids=[event], wait=60)["items"][0]["id"],
         "run": post("/curation/runs", dry_run=True)["id"],
+        "receipt": admin.get("/erasures").json()["items"][0]["id"],
         "pack": post("/context", actor=word)["served_id"],
         "key": server.http.post("/v1/keys", json={"role": "reader", "spaces": [name], "name": word}).json()["id"],
     }
@@ -117,7 +118,7 @@ def filled(path, space):
 
 
 def holds(word, reply):
-    return word in (reply.text if isinstance(reply, httpx.Response) else str(reply)).lower()
+    return word.lower() in (reply.text if isinstance(reply, httpx.Response) else str(reply)).lower()
 
 
 def forms(schema, root):
@@ -271,7 +272,10 @@ def test_no_request_in_our_space_reads_or_changes_theirs(server):
         if "from_valid_at" in asker.schema["properties"]:
             own.append({"from_valid_at": "2000"})
         replies = [asker.send(each) for each in (asker.least, *own)]
-        assert not any(holds(THEIRS, each) or each.status_code >= 500 for each in replies), operation.name
+        assert all(each.status_code < 500 for each in replies), operation.name
+        # Jobs, runs and receipts hold no words, so their ids are looked for too.
+        for trace in (THEIRS, theirs.name, *theirs.ids.values()):
+            assert not any(holds(trace, each) for each in replies), (operation.name, trace)
         if operation.method == "GET" and not any(each.is_success for each in replies):
             unanswered.add(operation.name)
         if any(holds(OURS, each) for each in replies):
