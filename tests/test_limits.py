@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from mcp import MCPError
 
 from kg.client.base import exchange_for
 from kg.contract import ROUTES
@@ -116,6 +117,9 @@ async def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_its_lengt
             assert reply.status_code == 413
     async with connected("stdio", embedded_server, space.space) as client:
         assert (await refusal(client, "remember", text="x" * size)).startswith("413 too_large")
+    async with connected("http", embedded_server, space.space) as client:
+        with pytest.raises(MCPError, match="413 too_large"):
+            await client.call_tool("remember", {"text": "x" * size})
 
 
 def test_json_too_deep_to_parse_is_refused(embedded_server):
@@ -131,6 +135,7 @@ def test_a_keys_requests_count_together_at_every_door(tmp_path):
         key = server.http.post("/v1/keys", json={"role": "reader", "all_spaces": True}).json()["secret"]
         session = server.client(key).post("/console/sessions").json()["token"]
         for client in (server.client(key), server.client(session)):
-            for reply in (client.get("/v1/spaces"), client.post("/mcp", json={})):
-                assert problem(reply, 429)["code"] == "rate_limited"
-                assert int(reply.headers["retry-after"]) > 0
+            rest, mcp = client.get("/v1/spaces"), client.post("/mcp", json={})
+            assert problem(rest, 429)["code"] == "rate_limited"
+            assert mcp.status_code == 429 and mcp.json()["error"]["message"].startswith("429 rate_limited")
+            assert all(int(each.headers["retry-after"]) > 0 for each in (rest, mcp))

@@ -4,6 +4,8 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
+from kg.errors import Invalid, KgError
+
 Json = dict[str, Any]
 _LONGEST_TEXT = 4000
 
@@ -102,6 +104,13 @@ def brief(item: Json, *more: str | None, whole: bool = False) -> Brief:
     if note := "; ".join(filter(None, [*notes, *more])):
         shown["note"] = note
     return shown
+
+
+def refusal(error: KgError) -> str:
+    """With the status and code that REST would give, since MCP has no place of its own for them."""
+    others = error.faults[1:20] if isinstance(error, Invalid) else []
+    lines = [f"{error.status} {error.code}: {error.detail}", *(f"{each.field}: {each.message}" for each in others)]
+    return "\n".join(lines)
 
 
 def written(reply: Json) -> Written:

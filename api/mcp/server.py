@@ -15,7 +15,7 @@ from kg.contract import ROUTES
 from kg.errors import Invalid, KgError
 
 from .guidance import INSTRUCTIONS, PROMPTS
-from .replies import Json
+from .replies import Json, refusal
 from .tools import TOOLS, described
 
 Context = ServerRequestContext[Any, Any]
@@ -28,13 +28,6 @@ _RESOURCES = {
 
 def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=text)
-
-
-def _refusal(error: KgError) -> str:
-    """With the status and code that REST would give, since MCP has no place of its own for them."""
-    others = error.faults[1:20] if isinstance(error, Invalid) else []
-    lines = [f"{error.status} {error.code}: {error.detail}", *(f"{each.field}: {each.message}" for each in others)]
-    return "\n".join(lines)
 
 
 def build(transport: Perform) -> Server[Any]:
@@ -61,7 +54,7 @@ def build(transport: Perform) -> Server[Any]:
                 await perform(context, tool.operation, ({"limit": tool.limit} if tool.limit else {}) | given)
             )
         except KgError as error:
-            return types.CallToolResult(content=[_text(_refusal(error))], is_error=True)
+            return types.CallToolResult(content=[_text(refusal(error))], is_error=True)
         return types.CallToolResult(content=[_text(orjson.dumps(shown).decode())], structured_content=shown)
 
     async def read_resource(context: Context, asked: types.ReadResourceRequestParams) -> types.ReadResourceResult:
@@ -70,7 +63,7 @@ def build(transport: Perform) -> Server[Any]:
         try:
             reply = await perform(context, _RESOURCES[uri][2], {})
         except KgError as error:
-            raise MCPError(types.INTERNAL_ERROR, _refusal(error)) from None
+            raise MCPError(types.INTERNAL_ERROR, refusal(error)) from None
         text = (reply.get("memory") or reply).get("text", "")
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=uri, mime_type="text/markdown", text=text)]
