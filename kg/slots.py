@@ -29,6 +29,11 @@ def of_entity(space: str, entity_id: str) -> str:
     return f"{space}/n/{entity_id}"
 
 
+def group_of(key: str) -> str:
+    """Its subject and predicate, or its topic and kind."""
+    return "/".join(key.split("/")[:4])
+
+
 def page_key(slot: str, cuts: list[int], page: int) -> str:
     return f"{slot}{_PAGE_MARK}{ids.sortable_time(cuts[page - 1])}" if page else slot
 

@@ -97,6 +97,24 @@ def test_a_write_to_a_long_slot_reads_only_the_stretch_around_it(space, start, c
     assert sum(counts) < 150
 
 
+def test_a_diff_and_an_as_of_read_in_a_long_history_agree_with_the_timeline(space):
+    space.say(*(claim(f"Meter {n % 7}", "status", f"Level {n % 5}", str(1700 + n)) for n in range(300)))
+    space.say(
+        claim("Meter 0", "status", "Level 9", "1850", "1851"), claim("Meter 0", "status", "Level 9", "1600", "1601")
+    )
+    timeline = space.all_pages("get_timeline", "items")
+
+    def holding(year):
+        return [each for each in timeline if each["valid_from"][:4] <= year < (each["valid_to"] or "9999")[:4]]
+
+    for year in ("1599", "1600", "1601", "1700", "1849", "1850", "1851", "2020"):
+        found = space.find_knowledge(subject="Meter 0", predicate="status", valid_at=year)["items"]
+        assert found == [each for each in holding(year) if each["subject"] == "Meter 0"]
+    before, after = ({each["text"] for each in holding(year)} for year in ("1760", "1901"))
+    differences = space.all_pages("get_diff", "items", from_valid_at="1760", valid_at="1901", limit=1)
+    assert sorted(each["item"]["text"] for each in differences) == sorted(before ^ after) != []
+
+
 def test_lineage_through_forty_diamonds_visits_each_node_once(space):
     layer = space.add_events(events=[{"text": "The root."}])["ids"]
     [root] = layer

@@ -19,7 +19,7 @@ from kg.stores.base import Row
 
 T = TypeVar("T")
 _CURSOR = TypeAdapter(tuple[str, int, int])
-_LARGEST_FETCH = 4000
+LARGEST_FETCH = 4000
 
 
 def write_cursor(position: str, valid_at: int, known_at: int) -> str:
@@ -130,4 +130,4 @@ def scan(fetch: Callable[[str, int], list[Row]], key: str, after: str, limit: in
         yield from rows
         if len(rows) < count:
             return
-        after, count = rows[-1]["node"][key], min(4 * count, _LARGEST_FETCH)
+        after, count = rows[-1]["node"][key], min(4 * count, LARGEST_FETCH)

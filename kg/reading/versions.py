@@ -4,11 +4,11 @@ import heapq
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from kg import instants, slots
+from kg import ids, instants, slots
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.reading import present
-from kg.reading.snapshot import Snapshot, scan
+from kg.reading.snapshot import LARGEST_FETCH, Snapshot, scan
 from kg.records import Version, to_json
 from kg.schemas import replies
 from kg.schemas.reads import Diff, FindKnowledge, FindMemories, FindVersions
@@ -19,6 +19,7 @@ P = TypeVar("P", bound=replies.Page[Any])
 # See the properties of `Version`. Only `key` is indexed.
 Order = Literal["key", "fact_key", "position"]
 Found = Iterator[tuple[str, Version]]
+_LABELS = {"knowledge": "Knowledge", "memories": "Memory"}
 
 
 class Search(NamedTuple):
@@ -30,8 +31,12 @@ class Search(NamedTuple):
     changed_only: bool = False
     mark: str | None = None
 
+    def _wanted(self) -> Row:
+        """The parameters of `cypher/parts/wanted.cypher`."""
+        return self.window | {"changed_only": self.changed_only, "mark": self.mark}
+
     def versions(self, query: str, order: Order, first: str = "", /, **parameters: Any) -> Found:
-        parameters |= self.window | {"changed_only": self.changed_only, "mark": self.mark, "order": order}
+        parameters |= self._wanted() | {"order": order}
         for row in scan(
             lambda after, count: self.snapshot.run(query, after=after, limit=count, **parameters),
             order,
@@ -42,12 +47,30 @@ class Search(NamedTuple):
 
     def in_range(self, plural: str, prefix: str, sort: bool = False) -> Found:
         """Straight from the index where its order will do."""
-        bounds = slots.under(prefix)
-        if self.order == "position" and not sort:
-            return self.versions(f"reads/{plural}_in_range", "key", bounds["after"], before=bounds["before"])
-        return self.versions(
-            f"reads/{plural}_in_range_sorted", self.order, first=bounds["after"], before=bounds["before"]
-        )
+        after, before = slots.under(prefix).values()
+        if self.order == "fact_key":
+            return self._by_fact(plural, after, before)
+        if sort:
+            return self.versions(f"reads/{plural}_in_range_sorted", self.order, first=after, before=before)
+        return self.versions(f"reads/{plural}_in_range", "key", after, before=before)
+
+    def _by_fact(self, plural: str, after: str, before: str) -> Found:
+        """The index has the groups in this order too, so only a few of them at a time need sorting."""
+        after, count = max(after, slots.group_of(self.after)), self.limit + 1
+        query = f"reads/next_keys:{_LABELS[plural]}"
+        while keys := self.snapshot.run(query, after=after, before=before, limit=count, **self._wanted()):
+            stop = slots.under(slots.group_of(keys[-1]["key"]))["before"]
+            yield from self.versions(f"reads/{plural}_in_range_sorted", "fact_key", first=after, before=stop)
+            after, count = stop, min(4 * count, LARGEST_FETCH)
+
+    def only_value(self, prefix: str) -> Found:
+        """At a point in time, in a slot of one value: it is the last to have begun, if that has not ended."""
+        valid_at, known_at = self.snapshot.valid_at, self.snapshot.known_at
+        bounds = {"after": max(f"{prefix}/", self.after), "before": f"{prefix}/{ids.sortable_time(valid_at + 1)}"}
+        for row in self.snapshot.run("reads/knowledge_last_begun", known_at=known_at, **bounds):
+            version = present.version_in(row, self.snapshot.directory)
+            if version.holds(valid_at, known_at):
+                yield version.key, version
 
     def members(self, name: str | None, field: str) -> list[str] | None:
         """The entity and those merged into it, whose replaced versions still point at them."""
@@ -70,7 +93,11 @@ def knowledge(search: Search, request: FindKnowledge) -> Found:
         predicate = meaning.stands_for or meaning.name
         if subjects and len(subjects) == 1 and objects is None:
             # One range of the index, in order of start, so a hub's other edges are not visited.
-            return search.in_range("knowledge", f"{slots.of_predicate(snapshot.space, predicate)}/{subjects[0]}")
+            prefix = f"{slots.of_predicate(snapshot.space, predicate)}/{subjects[0]}"
+            at_a_point = search.window == snapshot.point() and not search.changed_only
+            if at_a_point and snapshot.meaning(predicate).cardinality == "one":
+                return search.only_value(prefix)
+            return search.in_range("knowledge", prefix)
         return _statements(search, subjects, predicate, objects)
     # A statement with a literal value cannot be turned round, and stays under the inverse name.
     return heapq.merge(
