@@ -19,8 +19,8 @@ Marks = Iterator[tuple[str, float]]
 
 
 def wait_for_vectors(engine: Engine) -> None:
-    while engine.recall.status == "loading" or engine.recall.pending_vectors():
-        if engine.recall.status == "unavailable":
+    while engine.recall.vectors.status == "loading" or engine.recall.vectors.pending():
+        if engine.recall.vectors.status == "unavailable":
             raise SystemExit("The embedding model cannot be had.")
         time.sleep(0.1)
 

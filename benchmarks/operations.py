@@ -53,7 +53,7 @@ def _editor(rest: Rest) -> Iterator[Perform]:
 
 def _command(rest: Rest, case: Case, fields: Fields) -> None:
     words = [word.format_map(fields) for word in (case.command or "").split()]
-    subprocess.run([KG, *words], env=rest.environment, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([KG, *words], env=rest.environment, check=True, capture_output=True)
 
 
 def measure(store: str, size: int, cases: Sequence[Case] = CASES) -> None:

@@ -40,11 +40,13 @@ WORDINGS = {
 
 def vectors(engine: Engine, birth: str, texts: Sequence[str]) -> dict[str, list[float]]:
     """Unit vectors, from the server's cache where it has them."""
-    cache, keys = engine.recall.cache, {text: text_key(birth, text) for text in texts}
+    cache, keys = engine.recall.vectors.cache, {text: text_key(birth, text) for text in texts}
     stored = cache.vectors(list(keys.values())) if cache else {}
     found = {}
     for text, key in keys.items():
-        vector = np.frombuffer(stored[key], np.int8) if key in stored else engine.recall.embed_query(text).vector
+        vector = (
+            np.frombuffer(stored[key], np.int8) if key in stored else engine.recall.vectors.embed_query(text).vector
+        )
         found[text] = (vector / np.linalg.norm(vector)).tolist()
     return found
 

@@ -1,6 +1,5 @@
 """Finds entities by id, key, name or alias, as known at one time. Reads and writes share it."""
 
-import copy
 from collections.abc import Iterable
 
 from kg import ids
@@ -28,8 +27,8 @@ class Directory:
 
     def as_known(self, known_at: int) -> "Directory":
         """The same entities, as known at another time."""
-        other = copy.copy(self)
-        other.known_at = known_at
+        other = Directory(self._run, self._space, known_at)
+        other.entities, other._candidates = self.entities, self._candidates
         return other
 
     def __getitem__(self, entity_id: str) -> Entity:

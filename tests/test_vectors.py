@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kg.recall import service
+from kg.recall import vectors
 from kg.recall.models import LocalEmbedder, _find
 from kg.settings import Settings
 from kg.wiring import open_engine
@@ -28,7 +28,7 @@ def opened(data, **settings):
 
 
 def settled(space):
-    until(lambda: space.engine.recall.status == "ready" and not space.engine.recall.pending_vectors())
+    until(lambda: space.engine.recall.vectors.status == "ready" and not space.engine.recall.vectors.pending())
 
 
 def first(space, query, **fields):
@@ -47,7 +47,7 @@ def model():
 @pytest.fixture
 def endpoint(monkeypatch):
     """Puts dogs on one axis and all else on another, in as many dimensions as the model's name says."""
-    monkeypatch.setattr(service, "RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(vectors, "RETRY_SECONDS", 0.05)
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -91,7 +91,7 @@ def test_a_text_that_the_embedder_refuses_is_found_by_keyword_and_embedded_later
     endpoint.refuses = lambda text: "puppy" in text
     with opened(tmp_path, **endpoint.settings) as space:
         space.add_memories(memories=PETS)
-        until(lambda: PETS[2]["text"] in endpoint.embedded and space.engine.recall.pending_vectors() == 1)
+        until(lambda: PETS[2]["text"] in endpoint.embedded and space.engine.recall.vectors.pending() == 1)
         assert [first(space, word) for word in ("sofa", "invoice", "rain")] == [[each["text"]] for each in PETS]
         endpoint.refuses = lambda text: False
         settled(space)
@@ -104,7 +104,7 @@ def test_with_no_model_writes_and_keywords_work_and_say_so_until_it_comes(endpoi
         space.add_memories(memories=PETS)
         reply = space.recall(query="sofa")
         assert (reply["mode"], len(reply["items"]), "unavailable" in reply["notices"][0]) == ("keyword", 1, True)
-        assert space.engine.recall.pending_vectors() == 3
+        assert space.engine.recall.vectors.pending() == 3
         endpoint.refuses = lambda text: False
         settled(space)
         assert first(space, "dog") == [PETS[0]["text"]]
@@ -128,7 +128,7 @@ def test_indexes_beyond_the_memory_limit_are_dropped_and_come_back(endpoint, tmp
             each.add_memories(memories=PETS)
         settled(space)
         assert [first(each, "dog") for each in spaces] == [[PETS[0]["text"]]] * 5
-        assert len(space.engine.recall._indexes) == 1
+        assert len(space.engine.recall.indexes) == 1
 
 
 def test_another_processes_write_is_found_by_the_very_next_search(neo4j_environment, tmp_path):

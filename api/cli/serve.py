@@ -120,7 +120,9 @@ def _bind(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        raise Unavailable(f"cannot listen on {host}:{port} ({error}); choose another with --port") from None
+        raise Unavailable(
+            f"cannot listen on {host}:{port} ({error}); choose another with --port, or PORT=N for make"
+        ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

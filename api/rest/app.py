@@ -51,8 +51,8 @@ def create_app(engine: Engine, gate: Gate) -> FastAPI:
                 "status": "ok",
                 "version": __version__,
                 "store": engine.store.name,
-                "embeddings": engine.recall.status,
-                "pending_vectors": engine.recall.pending_vectors(),
+                "embeddings": engine.recall.vectors.status,
+                "pending_vectors": engine.recall.vectors.pending(),
                 "language_model": engine.pipeline.model and engine.pipeline.model.name,
             }
         )

@@ -42,7 +42,7 @@ class Metrics:
             "kg_request_seconds", "Requests", ["operation", "status"], buckets=_BUCKETS, registry=registry
         )
         gauges = {
-            "kg_pending_vectors": ("Passages that wait for a vector", engine.recall.pending_vectors),
+            "kg_pending_vectors": ("Passages that wait for a vector", engine.recall.vectors.pending),
             "kg_running_jobs": ("Jobs that this process is running", lambda: engine.pipeline.busy),
         }
         for name, (about, read) in gauges.items():

@@ -3,8 +3,8 @@
 import logging
 import tempfile
 import traceback
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, nullcontext
 from typing import IO, Any, TypeVar
 
 from pydantic_core import from_json
@@ -71,29 +71,31 @@ async def guarded(operation: str, work: Callable[[], T]) -> T:
         raise KgError("the service failed; its log says where") from None
 
 
-async def _spooled(request: Request) -> IO[bytes]:
-    file = tempfile.TemporaryFile()  # noqa: SIM115
+async def _chunks(request: Request, most: int, limit: str) -> AsyncIterator[bytes]:
+    if int(request.headers.get("content-length", 0)) > most:
+        raise TooLarge(limit)
     async for chunk in request.stream():
-        if file.tell() + file.write(chunk) > _MOST_FILE_BYTES:
-            file.close()
-            raise TooLarge(f"an export may hold up to {_MOST_FILE_BYTES // 2**30} GiB")
+        if (most := most - len(chunk)) < 0:
+            raise TooLarge(limit)
+        yield chunk
+
+
+async def _spooled(request: Request) -> IO[bytes]:
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        async for chunk in _chunks(request, _MOST_FILE_BYTES, f"an export may hold up to {_MOST_FILE_BYTES >> 30} GiB"):
+            file.write(chunk)
+        on_failure.pop_all()
     file.seek(0)
     return file
 
 
-async def _body(request: Request) -> bytearray:
-    too_large = TooLarge(f"a request's body may hold up to {MOST_BODY_BYTES // 2**20} MiB; send it in parts")
-    if int(request.headers.get("content-length", 0)) > MOST_BODY_BYTES:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MOST_BODY_BYTES:
-            raise too_large
-    return body
+async def _body(request: Request) -> bytes:
+    limit = f"a request's body may hold up to {MOST_BODY_BYTES >> 20} MiB; send it in parts"
+    return b"".join([chunk async for chunk in _chunks(request, MOST_BODY_BYTES, limit)])
 
 
-def _fields(operation: Operation, request: Request, in_path: dict[str, str], body: bytearray | None) -> dict[str, Any]:
+def _fields(operation: Operation, request: Request, in_path: dict[str, str], body: bytes | None) -> dict[str, Any]:
     others = [*request.query_params.multi_items(), *in_path.items()]
     fields: dict[str, Any] = {}
     if body is not None:
@@ -108,7 +110,7 @@ def _fields(operation: Operation, request: Request, in_path: dict[str, str], bod
     return fields
 
 
-def _json_object(body: bytearray) -> dict[str, Any]:
+def _json_object(body: bytes) -> dict[str, Any]:
     try:
         # Windows tools put a byte-order mark before the JSON that they save.
         parsed = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}", allow_inf_nan=False)

@@ -12,12 +12,33 @@ from kg.stores.base import Run
 
 _CHANGES_A_STEP = 20
 _ITEMS_A_STEP = 2000
+_MOST_HANDED = 16
+
+
+def hand_over(index: SpaceIndex, seq: int, touched: Touched) -> None:
+    """A change that comes straight from its writer need not be read from the graph."""
+    if index.seq < seq <= index.seq + _MOST_HANDED:
+        index.handed[seq] = touched
+
+
+def take_handed(index: SpaceIndex) -> bool:
+    """Take in the next change, if it has been handed over. Hold the index's lock."""
+    for seq in [each for each in index.handed.copy() if each <= index.seq]:
+        del index.handed[seq]
+    if (touched := index.handed.get(index.seq + 1)) is None:
+        return False
+    index.apply(touched)
+    index.seq += 1
+    del index.handed[index.seq]
+    return True
 
 
 def catch_up(index: SpaceIndex, run: Run, seq: int) -> None:
     space, count = index.space, _CHANGES_A_STEP
     while index.seq < seq:
         with index.lock:
+            if take_handed(index):
+                continue
             after, before = slots.of_change(space, index.seq), slots.of_change(space, seq + 1)
             changes = run("reads/touched", after=after, before=before, limit=count)
             lists = [orjson.loads(change["touched"]) for change in changes]

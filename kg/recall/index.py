@@ -113,6 +113,8 @@ class SpaceIndex:
         # An erasure or a repair retires it, and another is built.
         self.rewritten_seq, self.retired = rewritten_seq, False
         self.lock = threading.RLock()
+        # Changes that are not taken in yet, by number. See `feed.py`.
+        self.handed: dict[int, Touched] = {}
         self.entries, self.rows = Table(_ENTRY_COLUMNS), Table(_ROW_COLUMNS)
         self.ids: list[str] = []
         # A term's rows, once for each time that it stands in one.

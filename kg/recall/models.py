@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 _MOST_TOKENS = 512
@@ -21,10 +22,12 @@ class Embedding(NamedTuple):
     tokens: bytes = b""
 
 
-def _quantised(vector: NDArray[Any]) -> NDArray[np.int8]:
-    if not (np.isfinite(vector).all() and vector.any()):
+def _quantised(vectors: NDArray[Any]) -> NDArray[np.int8]:
+    """One vector, or each row of many."""
+    largest = np.abs(vectors).max(axis=-1, keepdims=True)
+    if not (np.isfinite(largest).all() and largest.all()):
         raise ValueError("the model gave a vector that is empty or not finite")
-    return np.asarray(np.rint(vector * (127 / np.abs(vector).max())), dtype=np.int8)
+    return np.asarray(np.rint(vectors * (127 / largest)), dtype=np.int8)
 
 
 class Embedder(ABC):
@@ -119,14 +122,14 @@ class EndpointEmbedder(Embedder):
         self.identity = f"{url} {model} {len(self.embed(['size'])[0].vector)}"
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        reply = self._client.embeddings.create(
+        # Raw, since the client's own models would be built number by number.
+        reply = self._client.embeddings.with_raw_response.create(
             model=self._model, input=list(texts), encoding_format="float", timeout=5 + len(texts) / 2
         )
-        if len(reply.data) != len(texts):
+        data = sorted(orjson.loads(reply.content)["data"], key=lambda each: each["index"])
+        if len(data) != len(texts):
             raise ValueError("the endpoint gave another number of vectors than of texts")
-        return [
-            Embedding(_quantised(np.array(each.embedding))) for each in sorted(reply.data, key=lambda each: each.index)
-        ]
+        return list(map(Embedding, _quantised(np.array([each["embedding"] for each in data], np.float32))))
 
 
 class Reranker:

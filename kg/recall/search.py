@@ -50,11 +50,11 @@ class Inquiry:
             self.notices.append(f"{self.period.words!r} was read as {bounds}. {effect}.")
         self._embedding = None
         if asking.mode == "hybrid" and query.strip():
-            self.service.prepare(self.index)
+            self.service.vectors.prepare(self.index)
             try:
-                self._embedding = self.service.embed_query(query)
+                self._embedding = self.service.vectors.embed_query(query)
             except Exception:
-                state = self.service.status.replace("ready", "unavailable")
+                state = self.service.vectors.status.replace("ready", "unavailable")
                 self.notices.append(f"The embedding model is {state}, so this went by keywords and the graph alone.")
         if self.hybrid and (count := len(self.index.unembedded)):
             self.notices.append(f"{count:,} passages have no vector yet, and are found by their words alone.")
@@ -86,7 +86,7 @@ class Inquiry:
         return np.asarray(holds & self.index.standing(known_at))
 
     def rank(self, admitted: Mask) -> Ranking | None:
-        weights, embedder, cache = self.preset.weights, self.service.embedder, self.service.cache
+        weights, embedder, cache = self.preset.weights, self.service.vectors.embedder, self.service.vectors.cache
         if not admitted.any():
             return None
         asked = question.read(self.index, self._query, self.snapshot.known_at)

@@ -1,299 +1,63 @@
-"""What one process keeps for recall: its indexes, its models, and the thread that fills in vectors."""
+"""What one process keeps for recall, and how it hears of the changes that it makes."""
 
 import logging
-import math
-import os
-import threading
-import time
-from collections import OrderedDict
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import lru_cache
-from itertools import islice
-from typing import Literal
-
-import numpy as np
 
 from kg.engine import Engine
-from kg.errors import Clash, NotFound, Unavailable
 from kg.recall import feed
 from kg.recall.index import SpaceIndex
-from kg.recall.models import Embedder, Embedding, EndpointEmbedder, LocalEmbedder, Reranker
+from kg.recall.indexes import Indexes
+from kg.recall.models import Reranker
 from kg.recall.served import ServedLog
-from kg.recall.vector_cache import VectorCache
+from kg.recall.vectors import FEW, Vectors
 from kg.records import Head, Touched
 from kg.settings import Settings
 
-Status = Literal["ready", "loading", "unavailable", "off"]
-RETRY_SECONDS = 5.0
-_LONGEST_RETRY_SECONDS = 120.0
-_WAIT_FOR_MODEL_SECONDS = 5.0
-# A write of more items is a bulk load: it is not indexed on the spot, and embedding waits until such writes pause.
-_FEW = 32
-_SHORT = 400
-_GATHER_SECONDS = 0.2
-_QUIET_SECONDS = 0.75
-_ROWS_A_STEP = 128
-_SWEEP_SECONDS = 60.0
 _log = logging.getLogger(__name__)
 
 
 class Recall:
     def __init__(self, engine: Engine, settings: Settings) -> None:
-        self._engine, self._settings = engine, settings
         self.served = ServedLog(engine)
-        self.status: Status = "off" if settings.embedding_model == "off" else "loading"
-        self.embedder: Embedder | None = None
-        self.cache: VectorCache | None = None
-        self.embed_query = lru_cache(maxsize=1024)(self._embed_query)
+        self.indexes = Indexes(engine.store.read, int(settings.index_mb) * 10**6)
+        self.vectors = Vectors(engine, settings, self.indexes)
+        self._rerank_model = settings.rerank_model
         self._reranker: Reranker | None = None
-        self._indexes: OrderedDict[str, SpaceIndex] = OrderedDict()
-        # For each space that has some: about how many vectors are missing, and the last change that added to them.
-        self._backlog: dict[str, tuple[int, int]] = {}
-        self._lock, self._sweeping = threading.Lock(), threading.Lock()
-        self._cache_file, self._swept_at = settings.data / "vectors.sqlite", -math.inf
-        self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
-        self._bulk_at = self._silent_until = 0.0
-        self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
-        self._worker = threading.Thread(target=self._fill_forever, name="vectors", daemon=True)
-        if self.status != "off":
-            self._worker.start()
-
-    def pending_vectors(self) -> int:
-        with self._lock:
-            return sum(count for count, _ in self._backlog.values())
-
-    def committed(self, head: Head, seq: int, touched: Touched) -> None:
-        """Told of each change that this process makes. Those of others are found in the graph."""
-        count = len(touched.entities) + len(touched.versions) + len(touched.events)
-        index = self._indexes.get(head.birth)
-        if count > _FEW:
-            self._bulk_at = time.monotonic()
-        elif index and index.lock.acquire(blocking=False):
-            try:
-                if index.seq == seq - 1:
-                    index.apply(touched)
-                    index.seq = seq
-                    # Where a search is likely to follow, the writer makes its few vectors, so that the search need not.
-                    local = isinstance(self.embedder, LocalEmbedder)
-                    if local and index.searched and sum(map(len, islice(index.unembedded.values(), _FEW))) < _SHORT:
-                        self._fill(index, list(islice(index.unembedded, _FEW)))
-            except Exception as error:
-                # The change is stored, so its writer must hear that. The index is read again from the graph.
-                _log.warning("an index was dropped (%s)", type(error).__name__)
-                self._indexes.pop(head.birth, None)
-            finally:
-                index.lock.release()
-        self._note_backlog(head.name, count, seq)
-
-    def restored(self, head: Head) -> None:
-        self._note_backlog(head.name, head.seq, head.seq)
 
     def index(self, head: Head) -> SpaceIndex:
         """The space's index, holding every change up to this head."""
-        with self._lock:
-            index = self._indexes.get(head.birth)
-            if index is None or index.rewritten_seq < head.rewritten_seq:
-                if index:
-                    index.retired = True
-                index = self._indexes[head.birth] = SpaceIndex(head.name, head.birth, head.rewritten_seq)
-            self._indexes.move_to_end(head.birth)
-        if index.seq < head.seq:
-            feed.catch_up(index, self._engine.store.read, head.seq)
-            self._evict()
-        return index
+        return self.indexes.up_to(head)
+
+    def committed(self, before: Head, seq: int, touched: Touched) -> None:
+        """Told of each change that this process makes. Those of others are found in the graph."""
+        count = len(touched.entities) + len(touched.versions) + len(touched.events)
+        if count > FEW:
+            self.vectors.hold_off()
+        if index := self.indexes.held(before):
+            feed.hand_over(index, seq, touched)
+            if count <= FEW and index.seq == seq - 1 and index.lock.acquire(blocking=False):
+                try:
+                    feed.take_handed(index)
+                    self.vectors.fill_if_few(index)
+                except Exception as error:
+                    # The change is stored, so its writer must hear that. The index is read again from the graph.
+                    _log.warning("an index was dropped (%s)", type(error).__name__)
+                    self.indexes.drop(index)
+                finally:
+                    index.lock.release()
+        self.vectors.note_backlog(before.name, count, seq)
+
+    def restored(self, head: Head) -> None:
+        self.vectors.note_backlog(head.name, head.seq, head.seq)
 
     def sweep(self) -> None:
-        """Drop what this process keeps of erased text. Others do the same within a minute."""
-        heads = {head.birth: head for head in self._engine.heads()}
-        with self._lock:
-            for birth, index in list(self._indexes.items()):
-                if birth not in heads or index.rewritten_seq < heads[birth].rewritten_seq:
-                    self._indexes.pop(birth).retired = True
-        with self._sweeping:
-            if self.cache is None:
-                VectorCache.delete(self._cache_file)
-                return
-            for birth, swept_seq in self.cache.swept().items():
-                if birth not in heads:
-                    self.cache.keep_only(birth, [], None)
-                elif swept_seq < heads[birth].rewritten_seq:
-                    index = self.index(self._engine.head(heads[birth].name))
-                    with index.lock:
-                        self.cache.keep_only(birth, index.rows["key"].tolist(), index.rewritten_seq)
-
-    def _evict(self) -> None:
-        with self._lock:
-            excess = sum(each.size_in_bytes() for each in self._indexes.values()) - int(self._settings.index_mb) * 10**6
-            while excess > 0 and len(self._indexes) > 1:
-                excess -= self._indexes.popitem(last=False)[1].size_in_bytes()
-
-    def prepare(self, index: SpaceIndex) -> None:
-        """Before a search: take what the cache has, compute a few more vectors, and leave the rest for later."""
-        index.searched = True
-        if self.status == "loading":
-            self._model_tried.wait(_WAIT_FOR_MODEL_SECONDS)
-        if not (index.unembedded and self.embedder):
-            return
-        if index.space not in self._backlog or not index.vectors.size:
-            self._fill_from_cache(index, list(index.unembedded))
-        # Once for each change, or a text that the model refuses would slow every search.
-        if 0 < len(index.unembedded) <= _FEW and self.status == "ready" and index.seq > index.tried_seq:
-            index.tried_seq = index.seq
-            self._fill(index, list(index.unembedded))
-        if index.unembedded and index.space not in self._backlog:
-            self._note_backlog(index.space, len(index.unembedded), index.seq)
-
-    def _embed_query(self, query: str) -> Embedding:
-        if self.embedder is None or time.monotonic() < self._silent_until:
-            raise Unavailable("no embedding model")
-        started = time.monotonic()
-        try:
-            return self.embedder.embed([query])[0]
-        except Exception:
-            # A model that hangs makes one search wait, not all of them.
-            self._silent_until = time.monotonic() + 5 * (time.monotonic() - started)
-            raise
+        self.vectors.sweep()
 
     def reranker(self) -> Reranker | None:
         with suppress(OSError):
-            self._reranker = self._reranker or Reranker(self._settings.rerank_model)
+            self._reranker = self._reranker or Reranker(self._rerank_model)
         return self._reranker
 
     def close(self) -> None:
-        self._closing.set()
-        self._work.set()
-        # A download cannot be interrupted, and touches nothing that closes here.
-        if self.cache:
-            self._worker.join()
-        self._pool.shutdown()
+        self.vectors.close()
         self.served.close()
-        if self.cache:
-            self.cache.close()
-
-    def _note_backlog(self, space: str, count: int, seq: int) -> None:
-        if self.status != "off" and count:
-            with self._lock:
-                earlier, earlier_seq = self._backlog.get(space, (0, 0))
-                self._backlog[space] = earlier + count, max(seq, earlier_seq)
-            self._work.set()
-
-    def _fill_forever(self) -> None:
-        pause = RETRY_SECONDS
-        while True:
-            self._work.clear()
-            if self._closing.is_set():
-                return
-            try:
-                if self.cache is None:
-                    self._load_model()
-                if self.cache and time.monotonic() - self._swept_at > _SWEEP_SECONDS:
-                    self._swept_at = time.monotonic()
-                    self.sweep()
-                done = [self._fill_space(space) for space in list(self._backlog)]
-                self.status = "ready" if all(done) else self.status
-            except Exception as error:
-                # The type alone: an endpoint's message may quote the text.
-                _log.warning("vectors cannot be made now (%s); keyword recall goes on", type(error).__name__)
-                done = [False]
-                self.status = self.status if self.cache else "unavailable"
-            self._model_tried.set()
-            if self.cache is None:
-                self._closing.wait(pause)
-            else:
-                self._work.wait(_SWEEP_SECONDS if all(done) else pause)
-                self._closing.wait(_GATHER_SECONDS)
-            pause = RETRY_SECONDS if all(done) else min(2 * pause, _LONGEST_RETRY_SECONDS)
-
-    def _load_model(self) -> None:
-        settings = self._settings
-        if settings.embedding_url:
-            embedder: Embedder = EndpointEmbedder(
-                settings.embedding_model, settings.embedding_url, settings.embedding_key
-            )
-        else:
-            embedder = LocalEmbedder(settings.embedding_model)
-        if self._closing.is_set():
-            return
-        with self._sweeping:
-            cache = VectorCache(self._cache_file, embedder.identity)
-            progress = cache.progress()
-            for head in self._engine.heads():
-                self._note_backlog(head.name, max(0, head.seq - progress.get(head.birth, 0)), head.seq)
-            self.cache, self.embedder, self.status = cache, embedder, "ready"
-        self._model_tried.set()
-
-    def _fill_space(self, space: str) -> bool:
-        """False if some text could not be embedded."""
-        failed: set[int] = set()
-        index = None
-        while self.cache and not self._closing.wait(max(0.0, self._bulk_at + _QUIET_SECONDS - time.monotonic())):
-            if time.monotonic() < self._bulk_at + _QUIET_SECONDS:
-                continue
-            try:
-                if index is None or index.retired or index.seq < self._backlog[space][1]:
-                    index = self.index(self._engine.head(space))
-            except (NotFound, Clash):
-                del self._backlog[space]
-                return True
-            with index.lock:
-                rows = list(islice((row for row in index.unembedded if row not in failed), _ROWS_A_STEP))
-                with self._lock:
-                    seq = self._backlog[space][1]
-                    if index.seq < seq:
-                        continue
-                    self._backlog[space] = len(index.unembedded), seq
-                    if not index.unembedded:
-                        del self._backlog[space]
-                        self.cache.note_progress(index.birth, index.seq)
-            if not rows:
-                self._evict()
-                return not failed
-            missed = self._fill(index, rows)
-            failed |= missed
-            if self.status == "unavailable":
-                return False
-        return True
-
-    def _fill_from_cache(self, index: SpaceIndex, rows: list[int]) -> dict[int, tuple[int, str]]:
-        """Gives the key and text of each row that the cache lacks."""
-        missing: dict[int, tuple[int, str]] = {}
-        for first in range(0, len(rows), 5000):
-            with index.lock:
-                keys = {
-                    row: int(index.rows["key"][row]) for row in rows[first : first + 5000] if row in index.unembedded
-                }
-                stored = self.cache.vectors(list(keys.values())) if self.cache else {}
-                if found := [row for row, key in keys.items() if key in stored]:
-                    vectors = np.frombuffer(b"".join(stored[keys[row]] for row in found), np.int8)
-                    index.set_vectors(found, vectors.reshape(len(found), -1))
-                missing |= {row: (key, index.unembedded[row]) for row, key in keys.items() if key not in stored}
-        return missing
-
-    def _fill(self, index: SpaceIndex, rows: list[int]) -> set[int]:
-        """Gives the rows that could not be embedded."""
-        missing = self._fill_from_cache(index, rows)
-        texts = list(dict(missing.values()).items())
-        if not (texts and self.embedder and self.cache):
-            return set(missing)
-        size = self.embedder.batch_size
-        batches = [texts[first : first + size] for first in range(0, len(texts), size)]
-        results = self._pool.map(self._embed, batches) if len(batches) > 2 else map(self._embed, batches)
-        made = [each for result in results for each in result]
-        self.cache.put(index.birth, made, index.rewritten_seq, unless=lambda: index.retired)
-        # A model that takes a plain word is up, whatever else it has refused.
-        self.status = "ready" if made or self._embed([(0, "ready")]) else "unavailable"
-        return set(self._fill_from_cache(index, list(missing)))
-
-    def _embed(self, texts: list[tuple[int, str]]) -> list[tuple[int, bytes, bytes]]:
-        try:
-            found = self.embedder.embed([text for _, text in texts]) if self.embedder else []
-            return [(key, each.vector.tobytes(), each.tokens) for (key, _), each in zip(texts, found, strict=True)]
-        except Exception as error:
-            # One text that a model refuses must not hold up the others, unless it cannot be reached at all.
-            if len(texts) == 1 or "Connection" in type(error).__name__ or "Timeout" in type(error).__name__:
-                _log.warning(
-                    "%d texts were not embedded (%s); they will be tried again", len(texts), type(error).__name__
-                )
-                return []
-            return [each for text in texts for each in self._embed([text])]

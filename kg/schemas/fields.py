@@ -65,13 +65,13 @@ def _check_json(value: Any, depth: int) -> None:
 
 
 def _bounded_json(value: Any) -> Any:
-    _check_json(value, 1)
     try:
         size = len(json.dumps(value, ensure_ascii=False).encode())
-    except (TypeError, UnicodeError):
+    except (TypeError, ValueError, RecursionError):
         raise ValueError("is not JSON") from None
     if size > MOST_JSON:
         raise ValueError(f"is over {MOST_JSON:,} bytes as JSON")
+    _check_json(value, 1)
     return value
 
 
@@ -97,7 +97,7 @@ SpaceName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._:
 def invalid(error: ValidationError, model: type[BaseModel]) -> Invalid:
     """Pydantic's findings in our form. The input is left out, since it may be large or secret."""
     faults = []
-    for found in error.errors(include_url=False, include_input=False):
+    for found in error.errors(include_url=False, include_input=False, include_context=False)[: 10 * MOST_ITEMS]:
         message = found["msg"].removeprefix("Value error, ")
         if found["type"] == "extra_forbidden":
             message = f"is not known here; use {', '.join(_fields_at(model, found['loc'][:-1])) or 'none'}"
@@ -105,7 +105,7 @@ def invalid(error: ValidationError, model: type[BaseModel]) -> Invalid:
             f"[{part}]" if isinstance(part, int) else f".{part[:80]}" for part in found["loc"] if part not in UNION_TAGS
         )
         faults.append(Fault(path.removeprefix("."), message))
-    return Invalid(*faults[0], *faults[1 : 10 * MOST_ITEMS])
+    return Invalid(*faults[0], *faults[1:])
 
 
 # The names of a union's branches, which pydantic puts in an error's path.

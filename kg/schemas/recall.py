@@ -31,7 +31,7 @@ class Asking(Request):
 class Search(Asking):
     query: Query = Field(min_length=1, examples=["Where does Mira live?"])
     limit: int = Field(default=10, ge=1, le=MOST_ITEMS)
-    types: Annotated[list[ItemType], Field(min_length=1)] | None = None
+    types: Annotated[list[ItemType], Field(min_length=1, max_length=20)] | None = None
     kind: Label | None = None
     tags: Tags | None = None
     """An item must have them all."""

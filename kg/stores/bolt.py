@@ -4,6 +4,7 @@ That interface waits for every statement, and spends about 20 µs on each dateti
 The driver's minor version is pinned for the sake of this file, which alone uses its private names.
 """
 
+import io
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from neo4j._codec.packstream import Structure
 from kg.stores.base import Row, T
 
 _TIME_SUFFIXES = ("_at", "_from", "_to")
+_BUFFER_BYTES = 2**16
 _DATETIME_TAGS = (b"I", b"i")
 
 
@@ -50,7 +52,27 @@ _HOOKS = {
 }
 
 
+class _Received(io.RawIOBase):
+    def __init__(self, socket: Any) -> None:
+        self._socket = socket
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        return int(self._socket.recv_into(buffer, len(buffer)))
+
+
+class _Buffered(io.BufferedReader):
+    """The driver makes six system calls for each row, and must win the interpreter back after every one."""
+
+    def recv_into(self, buffer: Any, size: int) -> int:
+        return self.readinto1(buffer)
+
+
 def _run(connection: Any, text: str, parameters: Row, wait: bool, **setting: Any) -> list[Row]:
+    if not isinstance(connection.inbox._socket, _Buffered):
+        connection.inbox._socket = _Buffered(_Received(connection.inbox._socket), _BUFFER_BYTES)
     header: Row = {}
     records: list[list[Any]] = []
     connection.run(text, _with_datetimes(parameters), on_success=header.update, **setting, **_HOOKS)
