@@ -1,6 +1,8 @@
 """`kg init`, `kg sync` and `kg validate`."""
 
 import os
+import shutil
+import sys
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
@@ -65,6 +67,9 @@ def _init(checkout: Checkout, arguments: Namespace) -> Report:
         for name, editor in EDITORS.items():
             lines += ["", f"{editor.title}: {editor.file}, which `kg init --editor {name}` writes"]
             lines += editor.settings(space).splitlines()
+    if not shutil.which("kg"):
+        # The settings are committed, so they must not hold this machine's path.
+        lines.append(f"Editors start `kg` by name. Put {Path(sys.argv[0]).absolute().parent} on their PATH.")
     settings = {editor.file: editor.settings(space) for editor in EDITORS.values()}
     return reply | {"space": space, "baseline": state, "settings": settings}, lines
 
