@@ -15,7 +15,8 @@ from kg.errors import Unavailable
 from kg.stores.base import Row, Store, T
 
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
-_ALL_ROWS = 2**31 - 1
+# Converting a text holds up every other thread, and takes several times its size in memory.
+_ROWS_A_TEXT, _LONG_TEXT = 500, 1000
 _USUAL_HEAP = 300e6
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
@@ -96,13 +97,22 @@ class EmbeddedStore(Store):
 
     def _run(self, method: Any, text: str, parameters: Row) -> list[Row]:
         # One JSON text each way is many times faster than converting value by value.
-        results = method("opencypher", text, self._json(orjson.dumps(parameters).decode()).toMap())
-        rows: list[Row] = orjson.loads(str(self._rows_as_json(results, _ALL_ROWS)))
-        # Left to itself the heap grows to its limit before old garbage is collected.
+        sent = orjson.dumps(parameters).decode()
+        results = method("opencypher", text, self._json(sent).toMap())
+        rows: list[Row] = []
+        while True:
+            received = str(self._rows_as_json(results, _ROWS_A_TEXT))
+            rows += (some := orjson.loads(received))
+            if len(sent) + len(received) > _LONG_TEXT:
+                self._keep_heap_small()
+            if len(some) < _ROWS_A_TEXT:
+                return rows
+
+    def _keep_heap_small(self) -> None:
+        """Left to itself the heap grows to its limit before old garbage is collected."""
         if self._runtime.totalMemory() > self._collect_above:
             self._runtime.gc()
             self._collect_above = max(_USUAL_HEAP, 1.3 * self._runtime.totalMemory())
-        return rows
 
     def define(self, statements: list[str]) -> None:
         schema = self._database.getSchema()
