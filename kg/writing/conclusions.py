@@ -54,7 +54,7 @@ def note_premises(draft: Draft, outlook: Outlook) -> None:
 def follow_premises(draft: Draft, outlook: Outlook) -> bool:
     """Append and withdraw the derived ends that the outlook calls for. True if there were any."""
     moved = [claim for claim in outlook.claims if claim.followed or "premises" in claim.details]
-    turned = (draft.claims[each] for each in draft.turned if each in draft.claims)
+    turned = draft.turned_claims()
     judged = [each.target for each in turned if each.target and each.details.get("verdict") == _STANDS]
     # A closer may be in another page than its conclusion, and there meet a claim that it should spare.
     closed = [each.target for each in outlook.claims if each.target and each.details.get("cause") == _CAUSE]
@@ -67,7 +67,7 @@ def follow_premises(draft: Draft, outlook: Outlook) -> bool:
 
 def _put_back(draft: Draft) -> bool:
     """Put back each stored closer that the rounds withdrew only to append its like. True if there were any."""
-    stored = (draft.claims[each] for each in draft.turned if each in draft.claims)
+    stored = draft.turned_claims()
     withdrawn = {_saying(each): each for each in stored if each.details.get("cause") == _CAUSE}
     again = [each for each in draft.new_claims if each.details.get("cause") == _CAUSE and _saying(each) in withdrawn]
     for closer in again:

@@ -73,8 +73,6 @@ def correct(call: Call, request: Correct) -> WriteReply:
             right.details.pop("restates", None)
             _carry_over(draft, references.claims(request.id), right)
         else:
-            if (request.object is None) == (request.value is None):
-                raise Invalid("object", "give `object` for an entity or `value` for a literal")
             claim_id = draft.ids.next(ids.CLAIM)
             # A claim is corrected as it was said, and a version as it is shown.
             as_said = request.id not in references.versions
@@ -87,9 +85,7 @@ def correct(call: Call, request: Correct) -> WriteReply:
                 mode="correct",
                 subject=wrong.object if turned else wrong.subject,
                 predicate=wrong.predicate if as_said else version.predicate,
-                object=request.object and naming.resolve(draft, request.object, "object", claim_id),
-                value=None if request.value is None else to_json(request.value),
-                text=request.text,
+                **_said_instead(draft, request, claim_id),
                 **period,
             )
         # The void rests on the correction, so that retracting that brings the old value back.
@@ -97,6 +93,16 @@ def correct(call: Call, request: Correct) -> WriteReply:
         draft.reply_ids = [right.id, void.id]
 
     return commit(call, "correct", request, fill).model_copy(update={"redacted": redacted})
+
+
+def _said_instead(draft: Draft, request: Correct, claim_id: str) -> Row:
+    if (request.object is None) == (request.value is None):
+        raise Invalid("object", "give `object` for an entity or `value` for a literal")
+    return {
+        "object": request.object and naming.resolve(draft, request.object, "object", claim_id),
+        "value": None if request.value is None else to_json(request.value),
+        "text": request.text,
+    }
 
 
 def _carry_over(draft: Draft, wrong: list[Claim], right: Claim) -> None:
@@ -111,16 +117,13 @@ def _carry_over(draft: Draft, wrong: list[Claim], right: Claim) -> None:
 
 def _correct_held(draft: Draft, held: Claim, request: Correct) -> None:
     """Reject it, and record in its place what its source should have been read as."""
-    if held.about != "knowledge" or (request.object is None) == (request.value is None):
-        raise Invalid("object", "give `object` for an entity or `value` for a literal")
+    if held.about != "knowledge":
+        raise Invalid("id", "is a held memory; approve or reject it")
     claim_id = draft.ids.next(ids.CLAIM)
     details = {key: value for key, value in held.details.items() if key not in ("held", "confidence", "premises")}
-    said = {
-        "object": request.object and naming.resolve(draft, request.object, "object", claim_id),
-        "value": None if request.value is None else to_json(request.value),
-    }
+    said = _said_instead(draft, request, claim_id)
     period = {"mode": held.mode, "valid_from": held.valid_from, "valid_to": held.valid_to}
-    restate(draft, held, details | {"cause": "review"}, claim_id=claim_id, text=request.text, **said, **period)
+    restate(draft, held, details | {"cause": "review"}, claim_id=claim_id, **said, **period)
     reject_claims(draft, [held])
     draft.reply_ids, draft.cause = [claim_id], "reviewer"
 

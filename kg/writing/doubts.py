@@ -15,7 +15,7 @@ def doubt(draft: Draft, earlier: Claim, later: Claim, why: str) -> None:
 
 
 def review_doubts(draft: Draft, outlook: Outlook) -> None:
-    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.turned if each in draft.claims)]
+    moved = [*draft.new_claims, *draft.turned_claims()]
     wanted = {claim.id for claim in moved if claim.details.get("verdict") == MAY_CONFLICT}
     wanted |= {each for claim in outlook.claims for each in claim.doubts}
     draft.load_by_id(wanted)

@@ -123,6 +123,10 @@ class Draft:
         self.stir([claim])
         self.refile(claim)
 
+    def turned_claims(self) -> list[Claim]:
+        """`turned` has events too."""
+        return [self.claims[each] for each in self.turned if each in self.claims]
+
     def refile(self, claim: Claim) -> None:
         if not self.is_new(claim):
             self.refiled[claim.id] = claim

@@ -94,7 +94,7 @@ def _link(draft: Draft, query: str, pairs: dict[str, list[tuple[str, str]]]) -> 
 
 def _link_ledger(draft: Draft) -> None:
     sources = [(claim.id, source) for claim in draft.new_claims for source in claim.details.get("sources", ())]
-    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.turned if each in draft.claims)]
+    moved = [*draft.new_claims, *draft.turned_claims()]
     of_entities = [claim for claim in moved if claim.about in ("entity", "merge") and claim.live]
     # An event is linked to an entity that arrived after it for as long as a claim says so.
     late = [

@@ -8,7 +8,7 @@ _CLOSING = ("knowledge", "memory")
 
 
 def review_successors(draft: Draft) -> None:
-    moved = [*draft.new_claims, *(draft.claims[each] for each in draft.turned if each in draft.claims)]
+    moved = [*draft.new_claims, *draft.turned_claims()]
     targets = {claim.target for claim in moved if claim.target and claim.about in _CLOSING}
     draft.load_by_id(targets)
     origins = targets | {
