@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from kg import ids
 from kg.engine import Engine
-from kg.errors import Invalid, KgError, NotFound
+from kg.errors import Clash, Invalid, KgError, NotFound
 from kg.pipeline.model import LanguageModel, ModelFailure
 from kg.pipeline.task import LeaseLost, OverBudget, Task
 from kg.settings import Settings
@@ -122,7 +122,8 @@ class Pipeline:
         engine = self._engine
         before = ids.sortable_time(engine.clock() + 1)
         for row in engine.store.read("jobs/due", after="", before=before, has_model=bool(self.model), limit=_LOOKED_AT):
-            with suppress(NotFound):
+            # A space that is being erased or restored must not hold up the jobs of others.
+            with suppress(NotFound, Clash):
                 if task := Task.take(engine, row["space"], row["id"], self.model, int(self._lease_seconds * 1e6)):
                     return task
         return None

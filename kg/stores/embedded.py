@@ -1,5 +1,6 @@
 """ArcadeDB, in this process. One process owns its files. Times are kept as plain integers."""
 
+import gc
 import os
 import re
 import shutil
@@ -47,6 +48,8 @@ def _start_java(heap: str) -> Any:
     if not jpype.isJVMStarted():
         jars = [str(jar) for jar in Path(jvm.get_jar_path()).glob("*.jar")]
         jpype.startJVM(jvm.get_bundled_jre_lib_path(), f"-Xmx{heap}", *_JAVA_OPTIONS, classpath=jars, interrupt=False)
+        # After each of Python's collections JPype would size up the whole heap, and often stop for Java's too.
+        gc.callbacks[:] = [each for each in gc.callbacks if getattr(each, "__module__", "") != "_jpype"]
         # ArcadeDB's own logger is talkative and writes to the working folder.
         jpype.JClass("com.arcadedb.log.LogManager").instance().setLogger(jpype.JClass("com.arcadedb.log.Slf4jLogger")())
         jpype.JClass("java.util.logging.Logger").getLogger("").setLevel(jpype.JClass("java.util.logging.Level").SEVERE)
