@@ -1,14 +1,18 @@
 """Erasure: what goes, what stays, what reopens, and that the text is really gone."""
 
 import signal
+from random import Random
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kg import pages
+from kg.audit import erasure, partition
 from kg.errors import Clash, Invalid, NotFound
 from tests.generators import seeded
 from tests.support import Server, Space, claim
+from tests.tangle import NAMES, Tangle
 
 SECRET = "violet-72"
 
@@ -75,6 +79,78 @@ def test_after_an_erasure_both_axes_are_as_if_it_had_never_been_said(engine, ran
         return sorted(str([item[name] for name in fields]) for item in space.get_history()["items"])
 
     assert history(erased) == history(spared)
+
+
+def faults(space, batch):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(partition, "BATCH", batch)
+        return space.verify()["faults"]
+
+
+@seeded(6)
+@given(seed=st.integers(0, 2**32))
+def test_replaying_only_what_an_erasure_touches_gives_what_replaying_the_whole_space_does(engine, seed):
+    tangle = Tangle(engine, random := Random(seed))
+    space = tangle.space
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pages, "PAGE_SIZE", 1)
+        for steps in (20, 4, 4, 4, 4):
+            tangle.grow(steps)
+            assert faults(space, batch=1) == []
+            named = [each["id"] for each in space.find_entities()["items"] if each["name"] in NAMES]
+            asked = random.choice([tangle.said] * 4 + [named or tangle.said])
+            reply = space.erase(ids=random.sample(asked, min(len(asked), random.randint(1, 2))), dry_run=False)
+            assert faults(space, batch=10**9) == []
+            stored, gone = everything_stored(space), set(reply["ids"])
+            assert [secret for each, secret in tangle.secrets.items() if each in gone and secret in stored] == []
+            tangle.said = [each for each in tangle.said if each not in gone] or space.remember("Anew.")["ids"]
+
+
+def test_an_erasure_reads_no_more_in_a_space_with_much_else(engine, monkeypatch):
+    def rows_read(others):
+        space, rows, read = Space(engine), [], engine.store.read
+        said = [claim("Ann", "lives_in", town, str(2000 + n)) for n, town in enumerate(["Oslo", "Lima", "Pune"])]
+        lima = space.say(*said, *(claim(f"Person {n}", "lives_in", "Lima") for n in range(3)))["ids"][1]
+        space.say(*(claim(f"Other {n}", "lives_in", "Lima") for n in range(others)))
+        space.say(*(claim("Ann", "knows", f"Other {n}") for n in range(others)))
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                engine.store, "read", lambda *query, **fields: rows.extend(found := read(*query, **fields)) or found
+            )
+            assert space.erase(ids=[lima])["counts"]["claims"] == 1
+        return len(rows)
+
+    assert 0 < rows_read(200) <= rows_read(2) + 2
+
+
+def test_a_write_that_comes_while_an_erasure_is_being_planned_is_erased_with_it(space, monkeypatch):
+    [said], plan = space.remember(f"Use {SECRET}.")["ids"], erasure._Plan
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        made = plan(*arguments)
+        space.say(claim("Door", "code", value=SECRET, sources=[said]))
+        return made
+
+    monkeypatch.setattr(erasure, "_Plan", overtaken)
+    assert erase(space, said)["counts"]["claims"] == 2
+    assert SECRET not in everything_stored(space)
+
+
+def test_an_event_that_was_sent_twice_and_brought_back_by_an_undo_leaves_no_trace(space):
+    event = {"id": f"chat-{SECRET}", "text": f"Use {SECRET}."}
+    space.add_events(events=[event])
+    space.add_events(events=[event, {"text": "Hello."}])
+    space.undo(change=space.retract(ids=[event["id"]])["change"]["seq"])
+    assert erase(space, event["id"])["counts"] == {"events": 2}
+    assert SECRET not in everything_stored(space)
+
+
+def test_a_predicate_whose_declaration_was_undone_stays_undeclared_while_an_earlier_claim_uses_it(space):
+    space.say(claim("Ann", "guards", value="door"), claim("Ann", "guards", value="gate"))
+    space.undo(change=space.declare_predicate(name="guards", cardinality="one")["change"]["seq"])
+    erase(space, *space.say(claim("Bo", "guards", value=SECRET), claim("Bo", "guards", value="x"))["ids"])
+    assert space.values("Ann") == ["door", "gate"]
 
 
 def test_a_dry_run_shows_all_that_the_real_run_takes_and_changes_nothing(space):

@@ -3,10 +3,16 @@
 import pytest
 
 from kg import demo
+from kg.audit import partition
 from kg.errors import Clash
 from tests.support import Space, claim
 
 LIMA = "MATCH (k:Knowledge {uid: $lima})"
+
+
+@pytest.fixture(autouse=True)
+def one_part_at_a_time(monkeypatch):
+    monkeypatch.setattr(partition, "BATCH", 1)
 
 
 @pytest.fixture
@@ -88,14 +94,33 @@ def test_an_event_that_was_filed_out_of_sight_is_put_back(space, written):
     assert (len(space.find_events()["items"]), space.verify()["ok"]) == (1, True)
 
 
-def test_a_forged_claim_is_named_and_removed_and_stops_an_erasure_until_then(space, written):
+def test_a_forged_claim_is_named_and_removed_and_stops_an_erasure_in_its_slot_until_then(space, written):
     forge = "MATCH (c:Claim {uid: $said}) CREATE (f:Claim) SET f = c {.*, id: 'c_x', uid: $space + '/c_x', value: '9'}"
     tamper(space, written, forge)
     assert [(each["kind"], each["id"]) for each in space.verify()["faults"]] == [("added", "c_x")]
     with pytest.raises(Clash):
-        space.erase(ids=[written["event"]])
+        space.erase(ids=[written["said"]])
     space.repair()
     assert space.verify()["ok"]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        f"{LIMA}-[:SUPPORTED_BY]->(c) SET c.valid_to = c.recorded_from",
+        f"{LIMA}-[:SUPPORTED_BY]->(c) DETACH DELETE c",
+        f"{LIMA} SET k.valid_from = k.recorded_from",
+    ],
+    ids=["an edited claim", "a deleted claim", "an edited version"],
+)
+def test_an_erasure_is_refused_where_it_would_build_on_damage_and_nowhere_else(space, written, statement):
+    [oslo] = space.find_knowledge(predicate="lives_in", valid_at="2021")["items"]
+    tamper(space, written, statement)
+    with pytest.raises(Clash, match="tampered"):
+        space.erase(ids=[oslo["id"]], dry_run=False)
+    before = space.verify()["faults"]
+    space.erase(ids=[space.find_memories(topic="deploys")["items"][0]["id"]], dry_run=False)
+    assert space.verify()["faults"] == before != []
 
 
 def test_a_saved_hash_holds_through_later_writes_and_an_erasure_but_not_for_another_chain(space, written):

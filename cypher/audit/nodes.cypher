@@ -1,4 +1,4 @@
 MATCH (n:$$1)
 WHERE n.uid > $after AND n.uid < $before
-RETURN @whole_node
+RETURN n.uid AS uid, @whole_node
 ORDER BY n.uid LIMIT $limit

@@ -1,20 +1,17 @@
 """Where the stored graph differs from the replayed one, and the writes that make it the same."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
-import orjson
-
 from kg import slots
+from kg.audit.change_lists import parsed, relisted
 from kg.audit.graph import DERIVED, LEDGER, VERSIONS, Edge, Graph, Key, id_in, label_of
-from kg.records import to_json
 from kg.stores.base import Row, Run
 
 # A replay has no say in these.
 _AS_STORED = ("salt", "digest", "consumed_by")
 _JSON = ("marks", "states", "turns", "amended", "forks", "doubts")
-_REPLAYED_LISTS = ("opened", "closed", "conflicts", "held", "retracted")
 _ROWS_A_STATEMENT = 5000
 
 
@@ -34,7 +31,7 @@ class Difference(NamedTuple):
 
 
 def differences(stored: Graph, right: Graph, browsable: bool) -> Iterator[Difference]:
-    _keep_name_uids(stored, right)
+    """Of the nodes that follow from the ledger. See `surplus` for those that do not."""
     for label in (*LEDGER[1:], *DERIVED):
         for uid, node in right.nodes[label].items():
             edges = right.edges.get((label, uid), [])
@@ -53,38 +50,19 @@ def differences(stored: Graph, right: Graph, browsable: bool) -> Iterator[Differ
             if names or not same_edges:
                 harmless = label == "Slot" or (names == ("page",) and same_edges and _in_one_slot(node, found))
                 yield Difference("edited", label, uid, node, names, None if same_edges else edges, harmless)
-    for label in DERIVED:
-        for uid in stored.nodes[label].keys() - right.nodes[label].keys():
-            yield Difference("added", label, uid, harmless=label == "Slot")
-    for uid, node in right.nodes["Change"].items():
-        if (changed := _relisted(stored.nodes["Change"][uid], node)) is not None:
-            yield Difference("edited", "Change", uid, changed, ("outcome", "touched"))
 
 
-def _keep_name_uids(stored: Graph, right: Graph) -> None:
-    def identity(graph: Graph, uid: str) -> str:
-        return repr([graph.nodes["Name"][uid].get("lookup"), [edge[1] for edge in graph.edges.get(("Name", uid), ())]])
-
-    known = {identity(stored, uid): uid for uid in stored.nodes["Name"]}
-    renamed = [
-        (known.get(identity(right, uid), uid), node, right.edges.pop(("Name", uid)))
-        for uid, node in list(right.nodes["Name"].items())
-    ]
-    right.nodes["Name"] = {uid: node | {"uid": uid} for uid, node, _ in renamed}
-    right.edges.update({("Name", uid): edges for uid, _, edges in renamed})
+def surplus(label: str, uid: str) -> Difference:
+    return Difference("added", label, uid, harmless=label == "Slot")
 
 
-def _parsed(text: Any) -> Any:
-    try:
-        return orjson.loads(text)
-    except (ValueError, TypeError):
-        return text
+def mislisted(change: Row, shares: Sequence[Row]) -> list[Difference]:
+    right = relisted(change, shares)
+    return [Difference("edited", "Change", change["uid"], right, ("outcome", "touched"))] if right else []
 
 
 def _same(name: str, right: Row, found: Row) -> bool:
-    return right.get(name) == found.get(name) or (
-        name in _JSON and _parsed(right.get(name)) == _parsed(found.get(name))
-    )
+    return right.get(name) == found.get(name) or (name in _JSON and parsed(right.get(name)) == parsed(found.get(name)))
 
 
 def _same_edges(right: list[Edge], found: list[Edge]) -> bool:
@@ -99,29 +77,11 @@ def _more_labels(version: Row) -> list[str]:
     return ["Ended"] * ("valid_to" in version) + ["Replaced"] * ("recorded_to" in version)
 
 
-def _relisted(found: Row, right: Row) -> Row | None:
-    """The change with the replay's lists of what it did, if they are not the ones that it has."""
-    outcome, replayed = _parsed(found.get("outcome")), orjson.loads(right["outcome"])
-    outcome = outcome if isinstance(outcome, dict) and outcome.keys() == replayed.keys() else replayed
-    touched, items = _parsed(found.get("touched")), orjson.loads(right["touched"])[1]
-    try:
-        # A list that was cut short may have been cut elsewhere.
-        same = outcome["truncated"] or all(sorted(outcome[name]) == sorted(replayed[name]) for name in _REPLAYED_LISTS)
-        if same and outcome is not replayed and set(items) <= set(touched[1]):
-            return None
-    except (TypeError, LookupError):
-        pass
-    return found | {
-        "outcome": to_json(outcome | {name: replayed[name] for name in _REPLAYED_LISTS}),
-        "touched": right["touched"],
-    }
-
-
-def run_rows(run: Run, query: str, rows: list[Any]) -> list[Row]:
+def run_rows(run: Run, query: str, rows: list[Any], **parameters: Any) -> list[Row]:
     return [
         row
         for first in range(0, len(rows), _ROWS_A_STATEMENT)
-        for row in run(query, rows=rows[first : first + _ROWS_A_STATEMENT])
+        for row in run(query, rows=rows[first : first + _ROWS_A_STATEMENT], **parameters)
     ]
 
 

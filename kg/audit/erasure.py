@@ -9,8 +9,9 @@ from kg import ids, instants, slots
 from kg.audit import receipts
 from kg.audit.differences import Difference, by_label, mend, run_rows
 from kg.audit.erasure_scope import Scope
-from kg.audit.graph import DERIVED, LABELS, VERSIONS, Graph, id_in, pages
-from kg.audit.inspection import Inspection
+from kg.audit.finder import Finder
+from kg.audit.graph import DERIVED, LABELS, VERSIONS, id_in, pages
+from kg.audit.rewriting import Rewriting
 from kg.directory import Directory
 from kg.engine import Call, SpaceMemo, lock
 from kg.errors import Clash, Invalid, KgError, NotFound
@@ -34,6 +35,8 @@ _COUNTED = {
 }
 _MOST_IDS = 100_000
 _NODES_A_STEP = 5000
+# With more, the store is slower to look for each than to give everything.
+_MOST_SOUGHT = 200
 
 
 def erase(call: Call, request: Erase) -> Erasure:
@@ -47,19 +50,33 @@ def erase(call: Call, request: Erase) -> Erasure:
     call.engine.recall.served.flush()
     if request.whole_space:
         return _erase_space(call, request)
-    if request.dry_run:
+    # Planned with no lock, so that writers wait only for the rewriting, unless one of them comes in between.
+    before = store.write(lambda run: lock(run, call.space, call.restoring))
+    try:
         with collector_paused():
-            head, graph, item_ids = store.write(lambda run: _load(run, lock(run, call.space), request))
-            return _Plan(call, head, graph, item_ids).preview()
+            early = _Plan(call, store.read, before, request)
+    except Exception:
+        # It may have seen half of a change.
+        if store.write(lambda run: lock(run, call.space, call.restoring)).hash == before.hash:
+            raise
+        early = None
+
+    def planned(run: Run, head: Head) -> _Plan:
+        return (
+            early
+            if early and (head.birth, head.hash) == (before.birth, before.hash)
+            else _Plan(call, run, head, request)
+        )
+
+    if request.dry_run:
+        return store.write(lambda run: planned(run, lock(run, call.space))).preview()
     store.expect_erasure()
     made: list[tuple[_Plan, Receipt]] = []
     write = Write(reason=request.reason, actor=request.actor, if_seq=request.if_seq)
 
     def fill(draft: Draft) -> None:
-        plan = _Plan(call, *_load(draft.run, draft.head, request))
-        # Its own reason must not keep what it erases.
-        write.reason = None if plan.scope.holds_its_text(request.reason or "") else request.reason
-        write.actor = None if plan.scope.names_an_erased_entity(request.actor or "") else request.actor
+        plan = planned(draft.run, draft.head)
+        write.reason, write.actor = plan.reason, plan.actor
         made[:] = [(plan, plan.carry_out(draft))]
 
     commit(call, "erase", write, fill)
@@ -68,29 +85,33 @@ def erase(call: Call, request: Erase) -> Erasure:
     return plan.reply(dry_run=False, receipt=receipt)
 
 
-def _load(run: Run, head: Head, request: Erase) -> tuple[Head, Graph, list[str]]:
+def _item_ids(run: Run, head: Head, request: Erase) -> list[str]:
     directory, item_ids = Directory(run, head.name, instants.LATEST), list(request.ids)
     for name in request.entities:
         if (entity := directory.find(name, "entities")) is None:
             raise NotFound(f"entities: no entity is known as {name!r}")
         item_ids.append(entity.id)
-    return head, Graph.load(run, head.name), item_ids
+    return item_ids
 
 
 class _Plan:
-    def __init__(self, call: Call, head: Head, graph: Graph, item_ids: list[str]) -> None:
-        self._call, self._head, self._graph = call, head, graph
-        self._inspection = Inspection(graph, head, call.engine.store.browsable)
-        integrity = self._inspection.integrity
-        if not integrity.contained or integrity.has_losses or integrity.forged:
-            message = "this space's ledger has been tampered with; repair or restore it first, or erase the whole space"
-            raise Clash(message, code="ledger_damaged")
-        self.scope = Scope(graph, item_ids, instants.LATEST)
-        self._found = self._inspection.differences(self.scope.keys)
-        self._gone = sorted(self.scope.keys | {each.key for each in self._found if each.right is None})
+    """All that an erasure will write to the ledger and the graph. Once made, it reads them no more."""
+
+    def __init__(self, call: Call, run: Run, head: Head, request: Erase) -> None:
+        self._call, self._head = call, head
+        finder = Finder(run, head.name)
+        self._graph = finder.graph
+        self.scope = scope = Scope(finder, _item_ids(run, head, request), instants.LATEST)
+        rewriting = Rewriting(finder, head, scope.keys, call.engine.store.browsable)
+        self._right, self._found = rewriting.right, rewriting.differences
+        self._gone = sorted(scope.keys | {each.key for each in self._found if each.right is None})
         self._ids = [id_in(uid) for label, uid in self._gone if label in _COUNTED]
         self._counts = dict(Counter(_COUNTED[label] for label, _ in self._gone if label in _COUNTED))
-        self._sources = self.scope.sources_left()
+        self._sources = scope.sources_left()
+        # Its own reason must not keep what it erases.
+        self.reason = None if scope.holds_its_text(request.reason or "") else request.reason
+        self.actor = None if scope.names_an_erased_entity(request.actor or "") else request.actor
+        self._rewritten, self._cleared = ([], []) if request.dry_run else self._changes(finder, set(self._ids))
 
     def reply(self, dry_run: bool, receipt: Receipt | None = None) -> Erasure:
         seq = self._head.seq + (not dry_run)
@@ -105,9 +126,7 @@ class _Plan:
         read, space, reply = self._call.engine.store.read, self._head.name, self.reply(dry_run=True)
         directory, shown = Directory(read, space, instants.LATEST), self._ids[:MOST_ITEMS]
         reply.items = list(items.fetch(read, space, directory, self._call.engine.clock(), shown).values())
-        directory.entities |= {
-            node["id"]: Entity.from_row(node) for node in self._inspection.right.nodes["Entity"].values()
-        }
+        directory.entities |= {node["id"]: Entity.from_row(node) for node in self._right.nodes["Entity"].values()}
         reply.reopened = [present.fact(Version.from_row(node), directory) for node in self._reopened()[:MOST_ITEMS]]
         return reply
 
@@ -122,10 +141,9 @@ class _Plan:
 
     def carry_out(self, draft: Draft) -> Receipt:
         graph, run, erased = self._graph, draft.run, set(self._ids)
-        changes, cleared = self._changes(erased)
         others = [each for each in self._found if each.label != "Change"]
         mend(run, [*others, *(Difference("added", *key) for key in self.scope.keys)], self._call.engine.store.browsable)
-        run_rows(run, "audit/put:Change", changes)
+        run_rows(run, "audit/put:Change", self._rewritten)
         _strike_from_logs(run, graph.space, erased, self.scope)
         run_rows(run, "audit/delete:Use", draft.uids(erased))
         receipts.strike_sources(run, graph.space, erased)
@@ -133,14 +151,14 @@ class _Plan:
             raise KgError("something was still there after it had been deleted, so nothing was erased")
 
         digests = sorted(graph.nodes[label][uid]["digest"] for label, uid in self.scope.keys)
-        draft.sealed_with = {"erased": to_json(digests), "cleared": to_json(cleared)}
+        draft.sealed_with = {"erased": to_json(digests), "cleared": to_json(self._cleared)}
         draft.rewrites, draft.memo = True, SpaceMemo(graph.space)
         draft.memo.declarations.catch_up(run, draft.head.declared_seq)
         # What has reopened is weighed again from now on: its conclusions, and the memories that came after it.
         reopened = [
             edge[1]
             for node in self._reopened()
-            for edge in self._inspection.right.edges[("Knowledge" if "predicate" in node else "Memory"), node["uid"]]
+            for edge in self._right.edges[("Knowledge" if "predicate" in node else "Memory"), node["uid"]]
             if edge[0] == "SUPPORTED_BY" and edge[3] is None
         ]
         claims = draft.load("writes/load_claims", uids=reopened)
@@ -157,14 +175,18 @@ class _Plan:
             digests=[graph.nodes[label][uid]["digest"] for label, uid in self.scope.to_erase_again()],
         )
 
-    def _changes(self, erased: set[str]) -> tuple[list[Row], list[int]]:
+    def _changes(self, finder: Finder, erased: set[str]) -> tuple[list[Row], list[int]]:
         """The changes that are rewritten, and the numbers of those that lose their reason or actor."""
         graph, scope = self._graph, self.scope
+        noted = finder.changes_where("reason", scope.is_quoted_in) | finder.changes_listing(erased)
+        if scope.has_entities:
+            noted |= finder.changes_where("actor", scope.names_an_erased_entity)
+        finder.fetch("Change", noted)
         relisted = {each.uid: each.right for each in self._found if each.label == "Change" and each.right}
         times = {graph.nodes[label][uid]["recorded_from"] for label, uid in scope.keys}
         hashes = set(map(ids.short_hash, erased))
         rewritten, cleared = [], []
-        for uid, stored in graph.nodes["Change"].items():
+        for uid, stored in sorted(graph.nodes["Change"].items()):
             change = relisted.get(uid, stored)
             outcome, touched = (orjson.loads(change[name]) for name in ("outcome", "touched"))
             involved = change["recorded_at"] in times or not hashes.isdisjoint(orjson.loads(change.get("turned", "{}")))
@@ -194,9 +216,10 @@ class _Plan:
 
 def _strike_from_logs(run: Run, space: str, erased: set[str], scope: Scope) -> None:
     """Jobs and the log of what was served hold ids, which a caller may choose, and names of sessions and actors."""
+    sought = None if scope.has_entities or len(erased) > _MOST_SOUGHT else sorted(erased)
     for label in ("Job", "Served"):
         rewritten = []
-        for node in [row["node"] for row in pages(run, space, label)]:
+        for node in (row["node"] for row in pages(run, space, f"audit/log_entries:{label}", ids=sought)):
             names = [name for name in ("session", "actor") if scope.names_an_erased_entity(node.get(name, ""))]
             planned = (each for _, some, _ in orjson.loads(node.get("planned", "[]")) for each in some)
             if not names and erased.isdisjoint([*node["ids"], *node.get("held", ()), *planned]):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,9 @@ from typing import Any
 import orjson
 
 from kg import text as analysis
-from kg.audit.graph import VERSIONS, Graph, Key, id_in, label_of
-from kg.audit.integrity import references, with_dependents
+from kg.audit.finder import Finder
+from kg.audit.graph import VERSIONS, Key, id_in, label_of
+from kg.audit.ties import ABOUT_ENTITIES, details_of, references, topic_of
 from kg.errors import Invalid, NotFound
 from kg.mentions import NameSpotter, longest
 from kg.names import fold_name
@@ -52,21 +53,22 @@ def _strings(value: Any) -> Iterator[str]:
             yield from _strings(each)
 
 
-def _texts(node: Row) -> Iterator[str]:
+def _texts(label: str, node: Row) -> Iterator[str]:
     """All that a caller wrote in a claim or event."""
-    yield from (node[name] for name in ("text", "author", "session") if name in node)
-    yield from _strings(orjson.loads(node.get("value", "null")))
+    yield from filter(None, map(node.get, ("text", "author", "session")))
+    yield from _strings(orjson.loads(node.get("value") or "null"))
     yield from _strings(
-        [value for name, value in orjson.loads(node.get("details", "{}")).items() if name not in _NO_TEXT]
+        [value for name, value in orjson.loads(node.get("details") or "{}").items() if name not in _NO_TEXT]
     )
-    if "occurred_at" in node:
+    if label == "Event":
         # With no author, an event's role is its speaker.
-        yield from (node["id"], "" if "author" in node else node.get("role", ""))
+        yield from (id_in(node["uid"]), "" if node.get("author") else node.get("role") or "")
 
 
-def _names(entity: Entity) -> set[str]:
-    later = (name for state in entity.states for name in (*state.get("own_names", ()), *state.get("own_keys", ())))
-    return {fold_name(name) for name in (entity.first_name, *later)}
+def _names(entity: Row) -> set[str]:
+    states = orjson.loads(entity.get("states") or "[]")
+    later = (name for state in states for name in (*state.get("own_names", ()), *state.get("own_keys", ())))
+    return {fold_name(name) for name in (entity["first_name"], *later)}
 
 
 def _tells_of(longer: str, erased: re.Pattern[str]) -> bool:
@@ -76,16 +78,14 @@ def _tells_of(longer: str, erased: re.Pattern[str]) -> bool:
 
 
 class Scope:
-    def __init__(self, graph: Graph, item_ids: Iterable[str], at: int) -> None:
-        self._graph, self._at = graph, at
-        self._claims = {node["id"]: Claim.from_row(node) for node in graph.nodes["Claim"].values()}
-        self._entities = {node["id"]: Entity.from_row(node) for node in graph.nodes["Entity"].values()}
-        self._spotter = NameSpotter(graph.space)
+    def __init__(self, finder: Finder, item_ids: list[str], at: int) -> None:
+        self._finder, self._graph, self._at = finder, finder.graph, at
+        self._spotter = NameSpotter(finder.graph.space)
         self._erased_names: set[str] = set()
-        self._other_names: set[str] = set()
         self.named: set[Key] = set()
         self.namesakes: list[str] = []
         self._members: set[str] = set()
+        finder.load(item_ids)
         for item_id in item_ids:
             self._name(item_id)
         self.has_entities = bool(self._members)
@@ -98,66 +98,74 @@ class Scope:
         return sorted(key for key in self.keys if key[0] in ("Claim", "Event") or id_in(key[1]) in self._members)
 
     def _key(self, item_id: str) -> Key:
-        return label_of(item_id), self._graph.uid(item_id)
+        return self._graph.key(item_id)
+
+    def _entity(self, entity_id: str) -> Entity:
+        return Entity.from_row(self._finder.need([entity_id])[0])
+
+    def _going(self, *labels: str) -> list[Row]:
+        return [self._graph.nodes[label][uid] for label, uid in self.keys if label in labels]
 
     def _name(self, item_id: str) -> None:
         label, uid = self._key(item_id)
-        if uid not in self._graph.nodes[label]:
+        if not (found := self._finder.load([item_id])):
             raise NotFound(f"ids: this space has nothing with the id {item_id!r}")
         if label == "Conflict":
             raise Invalid("ids", f"{item_id} is a conflict; give its claims")
         if label == "Entity":
-            root = self._entities[self._entities[item_id].root_id(self._at)]
-            self._members.update(root.member_ids(self._at))
+            self._members.update(self._entity(self._entity(item_id).root_id(self._at)).member_ids(self._at))
         elif label in VERSIONS:
             # What replaced it and says the same goes too.
-            version, nodes = Version.from_row(self._graph.nodes[label][uid]), self._graph.nodes[label].values()
-            alike = (Version.from_row(node) for node in nodes if node["fact_key"].startswith(f"{version.fact}/"))
+            version = Version.from_row(found[0])
+            alike = map(Version.from_row, self._finder.versions_beside(label, version.fact))
             uids = [
                 self._graph.uid(each.id)
                 for each in alike
-                if each.valid_from < version.end and version.valid_from < each.end
+                if each.fact == version.fact and each.valid_from < version.end and version.valid_from < each.end
             ]
             edges = (edge for each in uids for edge in self._graph.edges[label, each])
-            self.named.update(("Claim", edge[1]) for edge in edges if edge[0] == "SUPPORTED_BY")
+            claims = self._finder.need(id_in(edge[1]) for edge in edges if edge[0] == "SUPPORTED_BY")
+            self.named.update(("Claim", node["uid"]) for node in claims)
         else:
             self.named.add((label, uid))
             # An undo brings an event back as a copy.
-            if label == "Event" and (first := orjson.loads(self._graph.nodes[label][uid]["details"]).get("restates")):
+            if label == "Event" and (first := details_of(found[0]).get("restates")):
                 self._name(first)
 
+    def _names_holding(self, names: set[str]) -> dict[str, set[str]]:
+        """All the names of each entity that has one of these within a name. No other name can hide one in a text."""
+        everyone = ((id_in(row["uid"]), _names(row)) for row in self._finder.sweep("audit/names"))
+        return {each: own for each, own in everyone if any(name in whole for whole in own for name in names)}
+
     def _naming_members(self) -> set[Key]:
-        names = {entity_id: _names(entity) for entity_id, entity in self._entities.items()}
-        self._erased_names = {name for each in self._members for name in names[each]}
-        within = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, self._erased_names))})(?![^\W_])", re.IGNORECASE)
-        longer = [
-            each for each, own in names.items() if own.isdisjoint(self._erased_names) and any(map(within.search, own))
-        ]
+        asked = {name for node in self._finder.need(self._members) for name in _names(node)}
+        names = self._names_holding(asked)
+        within = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, asked))})(?![^\W_])", re.IGNORECASE)
+        longer = [each for each, own in names.items() if own.isdisjoint(asked) and any(map(within.search, own))]
+        called = {node["id"]: Entity.from_row(node).name(self._at) for node in self._finder.need(longer)}
         self._members.update(
-            each
-            for each in longer
-            if _tells_of(self._entities[each].name(self._at), within)
-            and within.search(fold_name(self._entities[each].name(self._at)))
+            each for each, name in called.items() if _tells_of(name, within) and within.search(fold_name(name))
         )
         self.namesakes = [each for each in longer if each not in self._members]
         self._erased_names = {name for each in self._members for name in names[each]}
-        self._other_names = {name for each, own in names.items() if each not in self._members for name in own}
-        for name in self._erased_names | self._other_names:
+        if not all(any(name in whole for name in asked) for whole in self._erased_names):
+            names = self._names_holding(self._erased_names)
+        for name in set().union(*names.values()):
             self._spotter.learn(name)
-        found = {self._key(each) for each in self._members}
+        found = set(map(self._key, self._members))
         for label in ("Event", "Claim"):
-            for uid, node in self._graph.nodes[label].items():
-                if node.get("about") not in ("entity", "merge") and (
-                    spotted := {name for text in _texts(node) for name in self._spot(text)}
-                ):
-                    # Text that its caller linked to a namesake is about that one.
-                    linked = {
-                        name
-                        for each in references(node)
-                        if each in names and each not in self._members
-                        for name in names[each]
-                    }
-                    found.update([(label, uid)] * bool(spotted - linked))
+            spotted = {
+                id_in(row["uid"]): some
+                for row in self._finder.sweep(f"audit/texts:{label}")
+                if (some := {name for text in _texts(label, row) for name in self._spot(text)})
+            }
+            for node in self._finder.fetch(label, map(self._graph.uid, spotted)):
+                # Text that its caller linked to a namesake is about that one.
+                linked = {
+                    name for each in references(node) if each not in self._members for name in names.get(each, ())
+                }
+                if node.get("about") not in ABOUT_ENTITIES and spotted[node["id"]] - linked:
+                    found.add((label, node["uid"]))
         return found
 
     def _spot(self, text: str) -> set[str]:
@@ -169,7 +177,7 @@ class Scope:
         return self._erased_names.intersection(longest(self._spotter.spot(text), lambda name: True))
 
     def names_an_erased_entity(self, text: str) -> bool:
-        return bool(self._spot(text))
+        return bool(self._erased_names and self._spot(text))
 
     @cached_property
     def _sayings(self) -> list[str]:
@@ -195,48 +203,62 @@ class Scope:
     def _closed(self, keys: set[Key]) -> set[Key]:
         """With what derives from them, the other claims of the same memory, and the ends of values that are gone."""
         while True:
-            keys = with_dependents(self._graph, keys)
-            gone = [self._claims[id_in(uid)] for label, uid in keys if label == "Claim"]
-            firsts = {
-                self._key(claim.details["restates"])
-                for claim in gone
-                if claim.asserts and "restates" in claim.details and self._key(claim.id) in self.named
-            }
-            values = {_value(claim) for claim in gone if claim.asserts}
-            kept = [claim for claim in self._claims.values() if self._key(claim.id) not in keys]
+            keys = self._finder.with_dependents(keys)
+            nodes = (self._graph.nodes[label][uid] for label, uid in keys if label == "Claim")
+            gone = [node for node in nodes if Claim.from_row(node).asserts]
+            restating = (details_of(node) for node in gone if ("Claim", node["uid"]) in self.named)
+            firsts = self._finder.need(details["restates"] for details in restating if "restates" in details)
+            values = {_value(Claim.from_row(node)) for node in gone}
+            kept = [Claim.from_row(node) for node in self._saying_the_same(gone) if ("Claim", node["uid"]) not in keys]
             values -= {_value(claim) for claim in kept if claim.asserts}
-            more = firsts | {self._key(claim.id) for claim in kept if not claim.asserts and _value(claim) in values}
+            more = {self._key(node["id"]) for node in firsts}
+            more |= {self._key(claim.id) for claim in kept if not claim.asserts and _value(claim) in values}
             if more <= keys:
                 return keys
             keys |= more
 
+    def _saying_the_same(self, claims: list[Row]) -> list[Row]:
+        """And some others. What closes a memory with no topic concerns it, and so goes with it anyway."""
+        said = defaultdict(set)
+        for node in claims:
+            if node["about"] == "knowledge":
+                said[node["subject"]].add(node.get("object") or node["value"])
+        rows = [{"id": subject, "said": sorted(values)} for subject, values in said.items()]
+        return self._finder.naming("subject", rows) + self._finder.of_topics(filter(None, map(topic_of, claims)))
+
     def _unnamed_entities(self) -> set[Key]:
-        graph = self._graph
-        naming: defaultdict[bool, set[str]] = defaultdict(set)
-        for label in ("Claim", "Event"):
-            for uid, node in graph.nodes[label].items():
-                goes = (label, uid) in self.keys
-                if goes or not self._came_along(node):
-                    naming[goes].update(each for each in references(node) if each in self._entities)
-        return {self._key(each) for each in naming[True] - naming[False]}
+        going = Counter(each for node in self._going("Claim", "Event") for each in set(references(node)))
+
+        def is_named_by(entity_id: str, nodes: Iterable[Row]) -> bool:
+            staying = (node for node in nodes if self._key(node["id"]) not in self.keys)
+            return any(entity_id in references(node) and not self._came_along(node) for node in staying)
+
+        # One more than go is enough to keep a hub, of which no more need then be read.
+        doubtful = [
+            each
+            for each, count in going.items()
+            if label_of(each) == "Entity"
+            and self._key(each) not in self.keys
+            and not is_named_by(each, self._finder.some_naming(each, count + 1))
+        ]
+        self._finder.explore(doubtful)
+        return {self._key(each) for each in doubtful if not is_named_by(each, self._finder.referring_to(each))}
 
     def _came_along(self, node: Row) -> bool:
         """A kind or key that was given with the erased claim that made an entity is no reason to keep that."""
-        entity = self._graph.item(node["subject"]) if node.get("about") == "entity" else None
-        return bool(
-            entity and node["recorded_from"] == entity["recorded_from"] and self._key(entity["named_by"]) in self.keys
-        )
+        if node.get("about") != "entity":
+            return False
+        [entity] = self._finder.need([node["subject"]])
+        return node["recorded_from"] == entity["recorded_from"] and self._key(entity["named_by"]) in self.keys
 
     def _unused_predicates(self) -> set[Key]:
         """A predicate's name can tell as much as a value. One that the space declared stays."""
-        used: defaultdict[bool, set[str | None]] = defaultdict(set)
-        for claim in self._claims.values():
-            used[self._key(claim.id) in self.keys].add(claim.predicate)
-        unused = used[True] - used[False]
+        going = Counter(node["predicate"] for node in self._going("Claim") if "predicate" in node)
         return {
-            ("Predicate", uid)
-            for uid, node in self._graph.nodes["Predicate"].items()
-            if node["name"] in unused and node["source"] == "undeclared"
+            ("Predicate", node["uid"])
+            for name, count in going.items()
+            for node in self._finder.meanings.declarations.get(name, ())
+            if node["source"] == "undeclared" and not self._finder.is_used_beyond(name, count)
         }
 
     def holds_its_text(self, text: str) -> bool:
@@ -246,7 +268,7 @@ class Scope:
         terms = set(map(analysis.term, analysis.words(text)))
         for label, uid in self.named:
             node = self._graph.nodes[label][uid]
-            value = self._entities[node["object"]].first_name if "object" in node else node.get("value", "")
+            value = self._entity(node["object"]).first_name if "object" in node else node.get("value", "")
             said = f"{orjson.loads(node.get('details', '{}')).get('quote', '')} {node.get('text', '')} {value}"
             own = {analysis.term(word) for word in analysis.words(said) if word not in analysis.STOP_WORDS}
             shared = own & terms
@@ -256,15 +278,16 @@ class Scope:
 
     def sources_left(self) -> list[str]:
         """The events and memories behind the named items that stay, and still hold their text."""
-        graph, seen = self._graph, set[str]()
-        waiting = [id_in(uid) for label, uid in self.named if label == "Claim"]
-        while waiting:
-            claim = self._claims.get(waiting.pop())
-            more = [each for each in (claim.details.get("sources", ()) if claim else ()) if each not in seen]
-            seen.update(more)
-            waiting += more
-        nodes = (graph.item(each) for each in sorted(seen) if self._key(each) not in self.keys)
-        return [node["id"] for node in nodes if node and "text" in node and self.holds_its_text(node["text"])]
+        seen: dict[str, Row] = {}
+        nodes = [self._graph.nodes[label][uid] for label, uid in self.named if label == "Claim"]
+        while nodes := self._finder.load({each for node in nodes for each in _sources(node)} - seen.keys()):
+            seen |= {node["id"]: node for node in nodes}
+        left = (node for each, node in sorted(seen.items()) if self._key(each) not in self.keys)
+        return [node["id"] for node in left if "text" in node and self.holds_its_text(node["text"])]
+
+
+def _sources(node: Row) -> list[str]:
+    return list(details_of(node).get("sources", ()))
 
 
 def _value(claim: Claim) -> tuple[object, ...]:

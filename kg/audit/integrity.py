@@ -1,14 +1,15 @@
 """Checks a space's changes against the hash chain, and its ledger nodes against the changes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any
 
 import orjson
 
 from kg import chain, ids, slots
-from kg.audit.graph import LEDGER, VERSIONS, Graph, Key, id_in, label_of
-from kg.audit.replay import touched_by
+from kg.audit.change_lists import touched_by
+from kg.audit.graph import LEDGER, VERSIONS, Key, id_in, label_of
+from kg.audit.spool import Spool
+from kg.audit.ties import references
 from kg.records import Claim, Head
 from kg.schemas.audit import Fault
 from kg.stores.base import Row
@@ -41,34 +42,18 @@ def _digest_is(expected: Any, salt: Any, *content: Any) -> bool:
         return False
 
 
-def references(node: Row) -> list[str]:
-    """The ids of the ledger nodes that a claim or event cannot be replayed without."""
-    details = orjson.loads(node.get("details", "{}"))
-    linked = [each for name in ("sources", "premises", "mentions") for each in details.get(name, ())]
-    return [
-        *linked,
-        *filter(None, [details.get("restates"), *(node.get(name) for name in ("target", "subject", "object"))]),
-    ]
+def matches_its_digest(label: str, node: Row) -> bool:
+    content = {name: node[name] for name in CONTENT[label] if name in node}
+    return _digest_is(node.get("digest"), node.get("salt"), content)
 
 
-def with_dependents(graph: Graph, keys: Iterable[Key], unreadable: Iterable[Key] = ()) -> set[Key]:
-    found, skipped = set(keys), set(unreadable)
-    dependents = defaultdict(list)
-    for label in ("Claim", "Event"):
-        for uid, node in graph.nodes[label].items():
-            for each in references(node) if (label, uid) not in skipped else ():
-                dependents[label_of(each), graph.uid(each)].append((label, uid))
-    waiting = list(found)
-    while waiting:
-        more = [key for key in dependents.pop(waiting.pop(), ()) if key not in found]
-        found.update(more)
-        waiting += more
-    return found
+def matches_its_hash(change: Row) -> bool:
+    return _digest_is(change.get("hash"), change.get("previous_hash"), chain.covered(change))
 
 
 class Integrity:
-    def __init__(self, graph: Graph, head: Head) -> None:
-        self._graph = graph
+    def __init__(self, spool: Spool, head: Head) -> None:
+        self._spool = spool
         self.faults: list[Fault] = []
         # Ledger nodes that no change recorded, and those that are not as they were recorded.
         self.forged: set[Key] = set()
@@ -84,69 +69,60 @@ class Integrity:
         self.faults.append(Fault(kind=kind, node=label, id=name, detail=detail, repairable=repairable))
 
     def _check_chain(self, head: Head) -> None:
-        changes, previous = dict(self._graph.nodes["Change"]), chain.GENESIS
-        sound = []
-        for seq in range(1, max(head.seq, len(changes)) + 1):
-            change = changes.pop(slots.of_change(head.name, seq), None)
-            if change is None:
+        spool, sound, cleared = self._spool, 0, set[int]()
+        previous: str | None = chain.GENESIS
+        last = max(head.seq, spool.count("Change"))
+        strangers, misquoted = set(spool.uids("Change")), []
+        for seq in range(1, last + 1):
+            strangers.discard(uid := slots.of_change(head.name, seq))
+            if (change := spool.node("Change", uid)) is None:
                 if seq <= head.seq:
                     self._fault("removed", "Change", str(seq), "The chain lacks this change.")
-            elif (
-                not _digest_is(change.get("hash"), change.get("previous_hash"), chain.covered(change))
-                or change["seq"] != seq
-            ):
+            elif not matches_its_hash(change) or change["seq"] != seq:
                 self._fault("edited", "Change", str(seq), "It does not match its hash.")
             elif previous not in (None, change["previous_hash"]):
                 self._fault("chain", "Change", str(seq), "It does not follow from the change before it.")
             else:
-                sound.append(change)
-            previous = change.get("hash") if change else None  # type: ignore[assignment]
-        for uid in changes:
+                sound += 1
+                cleared.update(orjson.loads(change.get("cleared", "[]")))
+                misquoted += _misquoted(change)
+            previous = change.get("hash") if change else None
+        for uid in sorted(strangers):
             self._fault("added", "Change", id_in(uid), "It is not in the chain.")
-        if not self.faults and (len(sound), previous) != (head.seq, head.hash):
+        if not self.faults and (sound, previous) != (head.seq, head.hash):
             self._fault("edited", "Space", head.name, "Its last change is not the one that the chain ends with.")
         self.contained = not self.faults
-        cleared = {seq for change in sound for seq in orjson.loads(change.get("cleared", "[]"))}
-        for change in sound:
-            for name, salt in (("reason", "salt"), ("actor", "actor_salt")):
-                gone = (
-                    name not in change
-                    and salt not in change
-                    and (change["seq"] in cleared or f"{name}_digest" not in change)
-                )
-                if not (gone or _digest_is(change.get(f"{name}_digest"), change.get(salt), change.get(name))):
-                    self._fault("edited", "Change", str(change["seq"]), f"Its {name} is not the one that was recorded.")
+        for seq, name, is_gone in misquoted:
+            if not (is_gone and seq in cleared):
+                self._fault("edited", "Change", str(seq), f"Its {name} is not the one that was recorded.")
 
     def _check_ledger(self) -> None:
-        graph, changes = self._graph, self._graph.nodes["Change"].values()
-        erased = {digest for change in changes for digest in orjson.loads(change.get("erased", "[]"))}
-        expected = {
-            digest: change for change in changes for digest in orjson.loads(change["digests"]) if digest not in erased
-        }
+        spool, expected = self._spool, dict[str, int]()
+        for change in spool.nodes("Change"):
+            expected |= dict.fromkeys(orjson.loads(change["digests"]), change["seq"])
+            for digest in orjson.loads(change.get("erased", "[]")):
+                expected.pop(digest, None)
         unlisted = []
         for label in LEDGER:
-            for uid, node in graph.nodes[label].items():
-                content = {name: node[name] for name in CONTENT[label] if name in node}
-                is_listed = (
-                    uid == graph.uid(str(node.get("id"))) and expected.pop(str(node.get("digest")), None) is not None
-                )
-                if not is_listed:
+            for node in spool.nodes(label):
+                uid = node["uid"]
+                if id_in(uid) != node.get("id") or expected.pop(str(node.get("digest")), None) is None:
                     unlisted.append((label, uid))
-                elif not _digest_is(node["digest"], node.get("salt"), content):
+                elif not matches_its_digest(label, node):
                     self.damaged.add((label, uid))
                     self._fault("edited", label, id_in(uid), "Its content does not match its digest.")
-        lossy = {change["seq"]: change for change in expected.values()}
+        lossy = {seq: spool.change(seq) for seq in sorted(set(expected.values()))}
         self._lossy_changes = list(lossy.values())
         self._account_for(unlisted, lossy)
         wide = any(
-            label == "Predicate" or graph.nodes[label].get(uid, {}).get("about") in ("merge", "entity")
+            label == "Predicate" or (spool.node(label, uid) or {}).get("about") in ("merge", "entity")
             for label, uid in self.damaged
         )
         self.contained = not wide and all(change["operation"] in _LOCAL_OPERATIONS for change in lossy.values())
 
     def _account_for(self, unlisted: list[Key], lossy: dict[int, Row]) -> None:
         """A node that no change lists is forged, unless it stands in the place of one that is lost."""
-        graph, explained = self._graph, set()
+        spool, explained = self._spool, set()
         listed = {each: seq for seq, change in lossy.items() for each in _ids_of(change)}
         for label, uid in unlisted:
             item_id = id_in(uid)
@@ -159,9 +135,9 @@ class Integrity:
                 self.forged.add((label, uid))
                 self._fault("added", label, item_id, "No change recorded it.", repairable=True)
         for item_id, seq in listed.items():
-            if graph.item(item_id) is None and label_of(item_id) in LEDGER:
+            if spool.node(*spool.key(item_id)) is None and label_of(item_id) in LEDGER:
                 explained.add(seq)
-                self.damaged.add((label_of(item_id), graph.uid(item_id)))
+                self.damaged.add(spool.key(item_id))
                 self._fault("removed", label_of(item_id), item_id, f"Change {seq} recorded it, and nothing erased it.")
         for seq in sorted(lossy.keys() - explained):
             self._fault("removed", "Change", str(seq), "A node that it recorded is gone, and nothing erased it.")
@@ -171,31 +147,44 @@ class Integrity:
         return bool(self.damaged or self._lossy_changes)
 
     def unsound(self) -> set[Key]:
-        """What a replay must do without."""
-        graph, bad = self._graph, self.forged | self.damaged
+        """What a replay must do without: the bad nodes, and all that refers to one or to a lost one."""
+        spool, found = self._spool, self.forged | self.damaged
         if not (self.forged or self.has_losses):
             return set()
-        intact = (
-            node for label in ("Claim", "Event") for uid, node in graph.nodes[label].items() if (label, uid) not in bad
-        )
-        lost = {
-            (label_of(each), graph.uid(each))
-            for node in intact
-            for each in references(node)
-            if graph.item(each) is None
-        }
-        return with_dependents(graph, bad | lost, unreadable=bad)
+        dependents = defaultdict(list)
+        for label in ("Claim", "Event"):
+            for node in spool.nodes(label):
+                for each in references(node) if (label, node["uid"]) not in found else ():
+                    dependents[spool.key(each)].append((label, node["uid"]))
+        found.update(key for key in dependents if spool.node(*key) is None)
+        waiting = list(found)
+        while waiting:
+            more = [key for key in dependents.pop(waiting.pop(), ()) if key not in found]
+            found.update(more)
+            waiting += more
+        return found
 
     def beyond_repair(self, unsound: set[Key]) -> set[str]:
         """The groups of versions that rested on what is damaged. Rebuilding them would lose what they still say."""
-        graph, lost = self._graph, {uid for label, uid in unsound - self.forged}
-        suspects = {graph.uid(each) for change in self._lossy_changes for each in touched_by(change)}
+        lost = {uid for label, uid in unsound - self.forged}
+        suspects = {each for change in self._lossy_changes for each in touched_by(change)}
         return {
-            group_of(node)
+            group_of(row["node"])
             for label in VERSIONS
-            for uid, node in graph.nodes[label].items()
-            if uid in suspects or any(edge[1] in lost for edge in graph.edges.get((label, uid), ()))
+            for row in self._spool.rows(label)
+            if id_in(row["node"]["uid"]) in suspects or any(edge[1] in lost for edge in row["edges"])
         }
+
+
+def _misquoted(change: Row) -> list[tuple[int, str, bool]]:
+    """Its reason and actor, if not as recorded, each with whether it is gone as an erasure would leave it."""
+    found = []
+    for name, salt in (("reason", "salt"), ("actor", "actor_salt")):
+        is_gone = name not in change and salt not in change
+        never_had = is_gone and f"{name}_digest" not in change
+        if not (never_had or _digest_is(change.get(f"{name}_digest"), change.get(salt), change.get(name))):
+            found.append((change["seq"], name, is_gone))
+    return found
 
 
 def group_of(version: Row) -> str:

@@ -1,14 +1,15 @@
-"""Puts a space's ledger through the write path again, change by change, to get the graph that follows from it."""
+"""Puts a part of the ledger through the write path again, change by change, to get the graph that follows from it."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import orjson
 
 from kg import ids
-from kg.audit.graph import LEDGER, VERSIONS, Graph, Key
+from kg.audit.change_lists import share
+from kg.audit.graph import LEDGER, Graph, Key, id_in, identity
 from kg.audit.stand_in import StandIn
 from kg.engine import SpaceMemo
 from kg.predicates import Meaning
@@ -24,69 +25,90 @@ from kg.writing.recompute import recompute
 from kg.writing.review import note_rejections
 from kg.writing.withdrawal import release, revise_after
 
+# The stored ids of the nodes with an identity, in order.
+KnownIds = Callable[[str | None], Sequence[str]]
+# The ids that a change gave to versions, and that no other part has a use for.
+SpareIds = Callable[[int], list[str]]
 
-def replay(stored: Graph, head: Head, left_out: Collection[Key], keep_ids: bool) -> Graph:
+
+@dataclass
+class Part:
+    """Ledger nodes that no tie leaves (see `ties.py`), with the changes that moved them."""
+
+    graph: Graph
+    # The entities that its statements name, and the claims about those. They are needed, but are of other parts.
+    context: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Replayed:
+    graph: Graph
+    # By the number of each change, the part's share in its lists.
+    shares: dict[int, Row]
+
+
+def replay(
+    part: Part, head: Head, known: KnownIds, left_out: Collection[Key] = (), spare: SpareIds | None = None
+) -> Replayed:
     """What is computed again gets the id that it has in the store.
 
-    With `keep_ids`, so does a version that differs from the stored one, or that the store has lost.
+    With `spare`, so does a version that differs from the stored one, or that the store has lost.
     """
-    return _Replay(stored, head, left_out, keep_ids).run()
-
-
-def _conflict_identity(node: Row) -> str:
-    return repr([node.get(name) for name in ("recorded_from", "kind", "claims", "predicate", "judgement")])
-
-
-def _version_identity(fact: str, *rest: object) -> str:
-    return repr([fact, *rest])
+    graph = _Replay(part.graph, head, known, left_out, spare).run()
+    shares = {change["seq"]: share(change, part.context) for change in graph.nodes["Change"].values()}
+    names = [(node, graph.edges.pop(("Name", uid))) for uid, node in graph.nodes["Name"].items()]
+    graph.nodes |= {"Change": {}, "Predicate": {}, "Name": {}}
+    for node, edges in names:
+        if id_in(edges[0][1]) not in part.context:
+            uid = next(map(graph.uid, known(identity("Name", node, edges))), node["uid"])
+            graph.nodes["Name"][uid], graph.edges["Name", uid] = node | {"uid": uid}, edges
+    for label, uid in map(graph.key, part.context):
+        graph.nodes[label].pop(uid, None)
+        graph.edges.pop((label, uid), None)
+    return Replayed(graph, shares)
 
 
 class _Draft(Draft):
-    conflict_ids: defaultdict[str, list[str]]
+    known: KnownIds
+    conflicts_named: Counter[str | None]
 
     def open_conflict(self, kind: str, claims: Iterable[str], **more: Any) -> str:
         super().open_conflict(kind, claims, **more)
         node = self.opened_conflicts[-1]
-        if known := self.conflict_ids[_conflict_identity(node)]:
-            node["id"] = known.pop(0)
+        key = identity("Conflict", node)
+        node["id"] = next(iter(self.known(key)[self.conflicts_named[key] :]), node["id"])
+        self.conflicts_named[key] += 1
         return str(node["id"])
 
 
 class _Replay:
-    def __init__(self, stored: Graph, head: Head, left_out: Collection[Key], keep_ids: bool) -> None:
-        self._stored, self._head, self._keep_ids = stored, head, keep_ids
+    def __init__(
+        self, stored: Graph, head: Head, known: KnownIds, left_out: Collection[Key], spare: SpareIds | None
+    ) -> None:
+        self._stored, self._head, self._known, self._spare = stored, head, known, spare
         self._store, self._memo, self._declared_seq = StandIn(head.name), SpaceMemo(head.name), 0
         self._recorded: defaultdict[tuple[int, str], list[Row]] = defaultdict(list)
         self._by_hash: dict[str, Row] = {}
         for label in LEDGER:
-            for uid, node in stored.nodes[label].items():
+            for uid, node in sorted(stored.nodes[label].items()):
                 if (label, uid) not in left_out:
                     self._recorded[node["recorded_from"], label].append(node)
                     self._by_hash[ids.short_hash(node["id"])] = node
-        self._conflict_ids: defaultdict[str, list[str]] = defaultdict(list)
-        for uid, node in stored.nodes["Conflict"].items():
-            self._conflict_ids[_conflict_identity(node)].append(uid.partition("/")[2])
-        self._version_ids: dict[str, str] = {}
-        for label in VERSIONS:
-            for uid, node in stored.nodes[label].items():
-                fact = str(node.get("fact_key")).rpartition("/")[0]
-                times = (node.get(name) for name in ("valid_from", "valid_to", "recorded_from"))
-                self._version_ids.setdefault(_version_identity(fact, *times), uid.partition("/")[2])
 
     def run(self) -> Graph:
-        for change in self._stored.nodes["Change"].values():
+        for _, change in sorted(self._stored.nodes["Change"].items()):
             self._redo(change)
         return self._store.graph
 
     def _redo(self, change: Row) -> None:
         at = change["recorded_at"]
         draft = _Draft(self._store, replace(self._head, seq=change["seq"] - 1), self._memo, at, at)
-        draft.conflict_ids = self._conflict_ids
+        draft.known, draft.conflicts_named = self._known, Counter()
         self._memo.declarations.catch_up(self._store, self._declared_seq)
         self._append(draft)
         self._turn(draft, orjson.loads(change.get("turned", "{}")))
         revision = recompute(draft, derive=False)
-        self._rename(revision.created, change)
+        self._rename(revision.created, draft.seq)
         persist(draft, revision, change | Outcome(draft, revision).properties(), browsable=False)
         self._declared_seq = draft.seq if draft.declared else self._declared_seq
 
@@ -134,29 +156,17 @@ class _Replay:
             draft, [draft.claims[each] for each in sorted(node["id"] for node, status in nodes if status == "live")]
         )
 
-    def _rename(self, created: list[Version], change: Row) -> None:
+    def _rename(self, created: list[Version], seq: int) -> None:
         strangers = []
         for version in created:
-            if known := self._version_ids.get(
-                _version_identity(version.fact, version.valid_from, version.valid_to, version.recorded_from)
-            ):
-                version.id = known
+            times = {name: getattr(version, name) for name in ("valid_from", "valid_to", "recorded_from")}
+            if known := self._known(identity("Knowledge", times | {"fact_key": version.fact_key})):
+                version.id = known[0]
             else:
                 strangers.append(version)
-        if strangers and self._keep_ids:
-            taken = {version.id for version in created}
-            listed = sorted(
-                each for each in touched_by(change) if each not in taken and ids.could_be_ours(each, each[:1])
-            )
-            spare = [each for each in listed if ids.change_of(each) == change["seq"]]
+        if strangers and self._spare:
+            spare = sorted(set(self._spare(seq)) - {version.id for version in created})
             for version in strangers:
                 version.id = next(
                     (spare.pop(n) for n, each in enumerate(spare) if each[0] == version.id[0]), version.id
                 )
-
-
-def touched_by(change: Row) -> list[str]:
-    try:
-        return [each for each in orjson.loads(change["touched"])[1] if isinstance(each, str)]
-    except (ValueError, LookupError, TypeError):
-        return []

@@ -1,8 +1,10 @@
 """The operations that check a space against its ledger, and mend it."""
 
+from kg import chain
 from kg.audit.differences import Difference, mend
-from kg.audit.graph import LABELS, Graph
+from kg.audit.graph import LABELS
 from kg.audit.inspection import Inspection, as_fault
+from kg.audit.spool import Spool
 from kg.engine import Call, SpaceMemo, lock
 from kg.records import Head
 from kg.schemas.audit import Fault, Repair, Repaired, Verification, Verify
@@ -25,19 +27,21 @@ def _strays(run: Run, space: str) -> list[Fault]:
     ]
 
 
-def _load(call: Call) -> tuple[Head, Graph, list[Fault]]:
-    """Writers wait while it is read, but not while it is checked."""
+def _load(call: Call, spool: Spool) -> tuple[Head, list[Fault]]:
+    """Writers wait while it is copied, but not while it is checked."""
+
+    def copy(run: Run) -> tuple[Head, list[Fault]]:
+        head = lock(run, call.space)
+        spool.copy_from(run)
+        return head, _strays(run, call.space)
+
     with collector_paused():
-        return call.engine.store.write(
-            lambda run: (lock(run, call.space), Graph.load(run, call.space), _strays(run, call.space))
-        )
+        return call.engine.store.write(copy)
 
 
-def _examine(call: Call, head: Head, graph: Graph) -> tuple[list[Fault], list[Difference]]:
-    with collector_paused():
-        inspection = Inspection(graph, head, call.engine.store.browsable)
-        found = inspection.differences()
-    forged = inspection.integrity.forged
+def _examine(call: Call, head: Head, spool: Spool) -> tuple[list[Fault], list[Difference]]:
+    inspection = Inspection(spool, head, call.engine.store.browsable)
+    found, forged = inspection.differences(), inspection.integrity.forged
     return [
         *inspection.integrity.faults,
         *(as_fault(each) for each in found if not each.harmless and each.key not in forged),
@@ -46,36 +50,38 @@ def _examine(call: Call, head: Head, graph: Graph) -> tuple[list[Fault], list[Di
 
 def verify(call: Call, request: Verify) -> Verification:
     """Recompute the hash chain, and every version from its claims. Name what was edited, added or removed."""
-    head, graph, strays = _load(call)
-    faults = _examine(call, head, graph)[0] + strays
-    if request.hash and request.hash not in {
-        "0" * 64,
-        *(change.get("hash") for change in graph.nodes["Change"].values()),
-    }:
-        detail = "The chain does not pass through the saved hash: it has been cut short or computed anew."
-        faults.insert(0, Fault(kind="chain", node="Space", id=head.name, detail=detail, repairable=False))
+    with Spool(call.space) as spool:
+        head, strays = _load(call, spool)
+        faults, nodes = _examine(call, head, spool)[0] + strays, sum(map(spool.count, LABELS))
+        hashes = (change.get("hash") for change in spool.nodes("Change"))
+        if request.hash and request.hash != chain.GENESIS and request.hash not in hashes:
+            detail = "The chain does not pass through the saved hash: it has been cut short or computed anew."
+            faults.insert(0, Fault(kind="chain", node="Space", id=head.name, detail=detail, repairable=False))
     return Verification(
         ok=not faults,
         faults=faults[:MOST_ITEMS],
         truncated=len(faults) > MOST_ITEMS,
         seq=head.seq,
         hash=head.hash,
-        nodes=len(graph),
+        nodes=nodes,
     )
 
 
 def repair(call: Call, request: Repair) -> Repaired:
     """Rebuild versions and edges from the intact claims, and list what only a backup can bring back."""
-    head, graph, strays = _load(call)
-    faults, found = _examine(call, head, graph)
+    with Spool(call.space) as spool:
+        head, strays = _load(call, spool)
+        faults, found = _examine(call, head, spool)
     faults += strays
 
     def fill(draft: Draft) -> None:
         for label in _MAY_STRAY if strays else ():
             draft.run(f"audit/delete_strays:{label}", space=call.space, prefix=f"{call.space}/")
-        current = (
-            found if draft.head.seq == head.seq else _examine(call, draft.head, Graph.load(draft.run, call.space))[1]
-        )
+        current = found
+        if draft.head.seq != head.seq:
+            with Spool(call.space) as spool:
+                spool.copy_from(draft.run)
+                current = _examine(call, draft.head, spool)[1]
         mend(draft.run, current, call.engine.store.browsable)
         draft.rewrites, draft.memo = True, SpaceMemo(call.space)
 

@@ -1,0 +1,3 @@
+// A few of the events that mention an entity, however many do.
+MATCH (:Entity {uid: $uid})<-[:MENTIONS]-(n:Event)
+RETURN n.uid AS uid LIMIT $limit
