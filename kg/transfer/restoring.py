@@ -24,9 +24,9 @@ from kg.transfer import ledger_file
 from kg.transfer.exporting import LINES, PREFIXED, SETTINGS
 from kg.writing.commit import collector_paused
 
-_ROWS_A_STEP = 5000
+_ROWS_A_STEP = 1000
 # A change lists all that it did.
-_CHANGES_A_STEP = 200
+_CHANGES_A_STEP = 20
 _AS_GIVEN = ("Change", "Predicate", "Use", "Erasure")
 
 
