@@ -97,8 +97,10 @@ def serve(arguments: Namespace) -> None:
         print(_welcome(arguments, folder, url, link, engine.store.name, owns_folder), flush=True)
         # What is loaded by now stays, so the collector need never look at it again.
         gc.freeze()
+        # Above what a large request and its reply hold, which are freed without the collector.
+        gc.set_threshold(50_000)
         # A read needs the interpreter several times, and would wait 5 ms for each while a large write has it.
-        sys.setswitchinterval(0.0002)
+        sys.setswitchinterval(0.00005)
         _Server(config, arguments.idle_exit, engine.pipeline).run([listener])
     finally:
         if owns_folder:

@@ -18,14 +18,14 @@ from kg.stores.base import Row, Store, T
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
 # Converting a text holds up every other thread, and takes several times its size in memory.
 _ROWS_A_TEXT, _LONG_TEXT = 500, 1000
-_USUAL_HEAP = 300e6
+_USUAL_HEAP = 400e6
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
     "-XX:+UseSerialGC",  # The smallest in memory, and the fastest on few cores.
     # The heap stays small, grows only while a very large change needs it, and is then given back.
     "-Darcadedb.maxPageRAM=112",
-    "-Xms96m",
-    "-Xmn48m",
+    "-Xms176m",
+    "-Xmn128m",
     "-XX:MinHeapFreeRatio=20",
     "-XX:MaxHeapFreeRatio=40",
     "-XX:-ShrinkHeapInSteps",
