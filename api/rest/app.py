@@ -23,6 +23,9 @@ from .gate import Gate
 from .observing import Metrics, Observer
 from .origins import OriginCheck, listed
 
+# Routes are tried in turn.
+_BUSIEST = ("find_knowledge", "get_lineage", "recall", "add_knowledge")
+
 
 def create_app(engine: Engine, gate: Gate) -> FastAPI:
     settings, metrics = engine.settings, Metrics(engine)
@@ -35,7 +38,7 @@ def create_app(engine: Engine, gate: Gate) -> FastAPI:
         telemetry=dict.fromkeys(("tracing", "metrics", "logs", "auto_configure"), False),
     )
     app.openapi = cache(openapi.document)  # type: ignore[method-assign]
-    for operation in OPERATIONS.values():
+    for operation in sorted(OPERATIONS.values(), key=lambda each: each.name not in _BUSIEST):
         path = operation.path
         if path.endswith("}") and not path.endswith("{space}"):
             # Names and callers' ids may hold slashes.
