@@ -17,6 +17,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import orjson
+from neo4j import GraphDatabase
 
 from kg.engine import ADMIN, Call, Engine
 from kg.operations import OPERATIONS
@@ -112,6 +113,17 @@ def stores() -> dict[str, dict[str, str]]:
     if "KG_TEST_NEO4J_URI" in os.environ:
         found["neo4j"] = {f"KG_NEO4J_{name}": os.environ[f"KG_TEST_NEO4J_{name}"] for name in ("URI", "PASSWORD")}
     return found
+
+
+def empty_neo4j() -> None:
+    """So that no part of a run pays for the nodes or indexes of another. Erstwhile's own schema stays."""
+    address, password = stores()["neo4j"].values()
+    with GraphDatabase.driver(address, auth=("neo4j", password)) as driver, driver.session() as session:
+        others = "SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'kg_' RETURN name"
+        for name in session.run(others).value():
+            session.run(f"DROP INDEX `{name}`").consume()
+        for pattern in ("()-[n]->()", "(n) WHERE NOT n:StoreFormat"):
+            session.run(f"MATCH {pattern} CALL (n) {{ DELETE n }} IN TRANSACTIONS OF 20000 ROWS").consume()
 
 
 @contextmanager

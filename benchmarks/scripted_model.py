@@ -8,18 +8,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 import numpy as np
-import orjson
 
 _VECTORS = np.random.default_rng(0).normal(size=(4096, 384)).astype(np.float32)
 
 
 def _ready_vectors(request: dict[str, Any]) -> bytes:
     """They mean nothing, and serve to time what is done with a vector."""
-    vectors: list[Any] = [_VECTORS[hash(text) % len(_VECTORS)] for text in request["input"]]
-    if request.get("encoding_format") == "base64":
-        vectors = [base64.b64encode(each.tobytes()).decode() for each in vectors]
+    vectors = [base64.b64encode(_VECTORS[hash(text) % len(_VECTORS)].tobytes()).decode() for text in request["input"]]
     data = [{"index": index, "embedding": each} for index, each in enumerate(vectors)]
-    return orjson.dumps({"data": data}, option=orjson.OPT_SERIALIZE_NUMPY)
+    return json.dumps({"data": data}).encode()
 
 
 class ScriptedModel:

@@ -1,5 +1,6 @@
 """The models: embeddings from a local ONNX file or an OpenAI-compatible endpoint, and the optional reranker."""
 
+import base64
 import hashlib
 import json
 import os
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 _MOST_TOKENS = 512
@@ -122,14 +122,18 @@ class EndpointEmbedder(Embedder):
         self.identity = f"{url} {model} {len(self.embed(['size'])[0].vector)}"
 
     def embed(self, texts: Sequence[str]) -> list[Embedding]:
-        # Raw, since the client's own models would be built number by number.
-        reply = self._client.embeddings.with_raw_response.create(
-            model=self._model, input=list(texts), encoding_format="float", timeout=5 + len(texts) / 2
+        reply = self._client.embeddings.create(
+            model=self._model, input=list(texts), encoding_format="base64", timeout=5 + len(texts) / 2
         )
-        data = sorted(orjson.loads(reply.content)["data"], key=lambda each: each["index"])
-        if len(data) != len(texts):
+        if len(reply.data) != len(texts):
             raise ValueError("the endpoint gave another number of vectors than of texts")
-        return list(map(Embedding, _quantised(np.array([each["embedding"] for each in data], np.float32))))
+        vectors = [_numbers(each.embedding) for each in sorted(reply.data, key=lambda each: each.index)]
+        return list(map(Embedding, _quantised(np.stack(vectors))))
+
+
+def _numbers(given: str | list[float]) -> NDArray[Any]:
+    """Some endpoints send a list, whatever was asked for."""
+    return np.frombuffer(base64.b64decode(given), "<f4") if isinstance(given, str) else np.array(given)
 
 
 class Reranker:

@@ -17,7 +17,8 @@ _SATURATION = 1.2
 _CHUNK_LENGTH, _SESSION_LENGTH = 0.4, 0.75
 # Every turn bears its speaker's name, so there the name says who spoke and not what about.
 _SPEAKER_TERM = 0.1
-_ROWS_FOR_TWO_THREADS = 40_000
+# A second thread spins on after the scan, which takes the core from the database.
+_ROWS_FOR_TWO_THREADS = 400_000
 _TELLING, _MANY_ROWS = 0.05, 5000
 
 
