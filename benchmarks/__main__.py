@@ -1,12 +1,13 @@
-"""Every measure of speed, in one run: `make bench`. Neo4j is used if KG_TEST_NEO4J_URI names a throwaway one."""
+"""Every measure of speed, in one run: `make bench`. It uses, and empties, the throwaway Neo4j at KG_TEST_NEO4J_URI."""
 
 import argparse
 import logging
+from collections.abc import Callable
+from functools import partial
 
 from benchmarks import doors, files, floors, hub, operations, peer, scale
 from benchmarks.world import BLOCK
 
-# Graphiti comes first, while Neo4j is empty: its searches would pay for the other parts' nodes.
 _PARTS = ("peer", "floors", "operations", "hub", "scale", "files")
 
 
@@ -23,19 +24,19 @@ def main() -> None:
     if any(size <= 0 or size % BLOCK for size in sizes):
         parser.error("--sizes takes multiples of 10,000")
     logging.getLogger("neo4j").setLevel(logging.ERROR)
-    if "peer" in parts and "neo4j" in arguments.stores:
-        peer.measure(sizes)
     for store in arguments.stores:
-        if "floors" in parts:
-            floors.measure(store, sizes)
-        for size in sizes if "operations" in parts else ():
-            operations.measure(store, size)
-        if "hub" in parts:
-            hub.measure(store, sizes[-1])
-        if "scale" in parts and store == "embedded":
-            scale.measure(sizes[-1])
-        if "files" in parts and arguments.file:
-            files.measure(store, arguments.file)
+        runs: dict[str, list[Callable[[], None]]] = {
+            "peer": [partial(peer.measure, sizes)] * (store == "neo4j"),
+            "floors": [partial(floors.measure, store, sizes)],
+            "operations": [partial(operations.measure, store, size) for size in sizes],
+            "hub": [partial(hub.measure, store, sizes[-1])],
+            "scale": [partial(scale.measure, sizes[-1])] * (store == "embedded"),
+            "files": [partial(files.measure, store, arguments.file)] * bool(arguments.file),
+        }
+        for run in (each for part in parts for each in runs[part]):
+            if store == "neo4j":
+                doors.empty_neo4j()
+            run()
 
 
 if __name__ == "__main__":

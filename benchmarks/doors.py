@@ -87,6 +87,13 @@ class Rest(Connection):
 Door = InProcess | Rest
 
 
+def every_fact(door: Door) -> list[Fields]:
+    pages = [door("get_timeline", {"limit": 1000})]
+    while pages[-1]["next"]:
+        pages.append(door("get_timeline", {"limit": 1000, "cursor": pages[-1]["next"]}))
+    return [fact for page in pages for fact in page["items"]]
+
+
 def wait_for_vectors(rest: Rest) -> None:
     last, moved_at = None, time.monotonic()
     while time.monotonic() - moved_at < _STALL_SECONDS:

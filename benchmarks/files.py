@@ -16,10 +16,7 @@ def _row(rest: Rest, words: list[str]) -> list[str]:
     command = [KG, "import", *words]
     taken = seconds(lambda: subprocess.run(command, env=rest.environment, check=True, capture_output=True))
     doors.wait_for_vectors(rest)
-    pages = [rest("get_timeline", {"limit": 1000})]
-    while pages[-1]["next"]:
-        pages.append(rest("get_timeline", {"limit": 1000, "cursor": pages[-1]["next"]}))
-    facts = [fact for page in pages for fact in page["items"]]
+    facts = doors.every_fact(rest)
     drawn = random.Random(0).choices(facts, k=2 * _ROUNDS)
     times = medians(
         [

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from graphiti_core import Graphiti
@@ -100,7 +99,14 @@ class Peer:
             )
             for fact in facts
         ]
-        return seconds(self._run, add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
+        taken = seconds(self._run, add_nodes_and_edges_bulk(self._driver, [], [], nodes, edges, self._ready))
+        if len(self._nodes) == len(names):
+            self._replan()
+        return taken
+
+    def _replan(self) -> None:
+        """Plans made while the graph was empty, or much smaller, would be unfair to it."""
+        self._run(self._driver.execute_query("CALL db.prepareForReplanning()"))
 
     def add_episode(self, text: str, at: datetime) -> int:
         """Gives the number of facts that it stored."""
@@ -125,8 +131,7 @@ class Peer:
 
     def expect(self, questions: Sequence[str], vectors: Vectors) -> None:
         self._ready.of = vectors(questions)
-        # Plans made while the graph was smaller would be unfair to it.
-        self._run(self._driver.execute_query("CALL db.prepareForReplanning()"))
+        self._replan()
 
     def search(self, question: str, at: datetime) -> list[str]:
         """Our ids of its ten best facts."""
@@ -139,18 +144,6 @@ class Peer:
         )
         found = self._run(self._graphiti.search(question, group_ids=[self._group], num_results=10, search_filter=as_of))
         return [edge.uuid.removeprefix(self._uuid("")) for edge in found]
-
-    def scans_nodes(self, question: str, at: datetime) -> bool:
-        """Whether a search's plans go through all nodes labelled Entity, and so pay for ours too."""
-        with patch.object(self._driver, "execute_query", wraps=self._driver.execute_query) as spy:
-            self.search(question, at)
-        plans = [
-            self._run(self._driver.execute_query(f"EXPLAIN {each.args[0]}", **each.kwargs)).summary.plan
-            for each in spy.call_args_list
-        ]
-        for plan in plans:
-            plans += plan.get("children", ())
-        return any(plan["operatorType"].startswith(("NodeByLabelScan", "AllNodesScan")) for plan in plans)
 
     def close(self) -> None:
         self._run(self._graphiti.close())

@@ -1,36 +1,34 @@
-"""Recall, one write, one message and a bulk load, each beside Graphiti's. Needs Neo4j."""
+"""Recall, one write, one message and a bulk load, each beside Graphiti's. The two take turns on one emptied Neo4j."""
 
 import random
 import statistics
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks import cost, doors, graphiti_peer, world
-from benchmarks.doors import Door, Fields, InProcess, Rest, medians, print_table, seconds
+from benchmarks.doors import Fields, Rest, figure, medians, print_table, seconds
 from benchmarks.scripted_model import ScriptedModel
 from benchmarks.world import BATCH, BLOCK
-from kg.engine import ADMIN, Call, Engine
-from kg.reading import items
-from kg.reading.snapshot import Snapshot
-from kg.recall.index import KNOWLEDGE
-from kg.recall.vector_cache import text_key
-from kg.schemas.recall import RecallRequest
+from kg.recall.models import LocalEmbedder
+from kg.recall.vector_cache import VectorCache, text_key
 from kg.schemas.replies import Knowledge
 from kg.settings import Settings
-from kg.wiring import open_engine
 
-ORDINARY = datetime(2015, 6, 1, tzinfo=UTC)
-OUR_ROUNDS = 100
-WORDINGS = {
+_ASKED_AT = datetime(2015, 6, 1, tzinfo=UTC)
+_QUESTIONS, _OUR_WRITES, _THEIR_WRITES = 40, 100, 12
+_RECALL, _WRITE, _MESSAGE = "As-of recall", "One write that closes a value", "A message to knowledge"
+_READY = "Bulk load of 1,000, until ready vectors are stored"
+_ACKNOWLEDGED, _EMBEDDED = "The same, until acknowledged", "The same, until our own model has made the vectors"
+_WORDINGS = {
     "lives_in": "Where does {subject} live?",
     "works_at": "Who works at {object}?",
     "knows": "Who does {subject} know?",
@@ -38,131 +36,48 @@ WORDINGS = {
 }
 
 
-def vectors(engine: Engine, birth: str, texts: Sequence[str]) -> dict[str, list[float]]:
-    """Unit vectors, from the server's cache where it has them."""
-    cache, keys = engine.recall.vectors.cache, {text: text_key(birth, text) for text in texts}
-    stored = cache.vectors(list(keys.values())) if cache else {}
-    found = {}
-    for text, key in keys.items():
-        vector = (
-            np.frombuffer(stored[key], np.int8) if key in stored else engine.recall.vectors.embed_query(text).vector
-        )
-        found[text] = (vector / np.linalg.norm(vector)).tolist()
-    return found
+@dataclass
+class Stage:
+    """What both sides are given at one size, and their milliseconds."""
+
+    size: int
+    new_facts: list[Knowledge]
+    questions: list[str]
+    # For each question, the ids of the facts that answer it.
+    answers: list[set[str]]
+    # People's current homes, each to be closed by a write or a message.
+    homes: list[Knowledge]
+    ours: dict[str, float] = field(default_factory=dict)
+    theirs: dict[str, float] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, size: int, facts: list[Knowledge], earlier: set[str]) -> "Stage":
+        chance, answering = random.Random(size), dict[str, set[str]]()
+        for fact in facts:
+            if fact.predicate in _WORDINGS and _holds(fact):
+                answering.setdefault(_WORDINGS[fact.predicate].format_map(vars(fact)), set()).add(fact.id)
+        questions = chance.sample(sorted(answering), _QUESTIONS)
+        new = [fact for fact in facts if fact.id not in earlier]
+        homes = [fact for fact in new if fact.predicate == "lives_in" and fact.valid_to is None]
+        return cls(size, new, questions, [answering[each] for each in questions], chance.sample(homes, 4 * _OUR_WRITES))
+
+    def move(self, number: int) -> Fields:
+        return {"subject": self.homes[number].subject, "predicate": "lives_in", "object": f"Port {self.size}.{number}"}
+
+    def message(self, number: int) -> Fields:
+        """In words that only a model reads."""
+        move = self.move(-1 - number)
+        text = f"For {move['subject']}, {move['object']} it is."
+        return {"text": text, "facts": [move], "at": datetime.now(UTC).isoformat()}
+
+    def note_answers(self, side: str, hits: list[list[str]]) -> None:
+        count = sum(not answers.isdisjoint(found) for answers, found in zip(self.answers, hits, strict=True))
+        self.remarks.append(f"{side} had an answer in the top 10 for {count} of {_QUESTIONS}.")
 
 
-def holds(fact: Knowledge, at: datetime) -> bool:
-    return (fact.valid_from or at) <= at and (fact.valid_to is None or at < fact.valid_to)
-
-
-def recalled(door: Door, question: str, at: datetime) -> list[str]:
-    reply = door("recall", {"query": question, "limit": 10, "valid_at": at.isoformat()})
-    if reply["mode"] != "hybrid":
-        raise SystemExit(f"Recall did not use its vectors: {reply['notices']}")
-    return [hit["id"] for hit in reply["items"]]
-
-
-class Run:
-    def __init__(self, rest: Rest, peer: graphiti_peer.Peer) -> None:
-        self.rest, self.peer = rest, peer
-        self.facts: dict[str, Knowledge] = {}
-        self._meters = count()
-        self.messages: list[Fields] = []
-        self.peer_load_seconds = 0.0
-
-    def copy_to_peer(self, engine: Engine) -> None:
-        """Graphiti gets the periods that our engine worked out, so that the same facts hold on both sides."""
-        snapshot = Snapshot(Call(engine, ADMIN, self.rest.space), RecallRequest(query="all"))
-        index = engine.recall.index(snapshot.head)
-        believed = (index.entries["type"] == KNOWLEDGE) & (index.entries["recorded_to"] > snapshot.known_at)
-        new = [index.ids[entry] for entry in np.flatnonzero(believed) if index.ids[entry] not in self.facts]
-        for first in range(0, len(new), BATCH):
-            found = items.fetch_in(snapshot, new[first : first + BATCH])
-            facts = [each for each in found.values() if isinstance(each, Knowledge)]
-            self.peer_load_seconds += self.peer.load(facts, partial(vectors, engine, index.birth))
-            self.facts |= {fact.id: fact for fact in facts}
-
-    def questions(self, at: datetime, most: int) -> list[tuple[str, str]]:
-        """Each with the id of a fact that answers it at that time."""
-        held = [fact for fact in self.facts.values() if fact.predicate in WORDINGS and holds(fact, at)]
-        chosen = random.Random(len(held)).sample(held, min(most, len(held)))
-        return [(WORDINGS[fact.predicate].format_map(vars(fact)), fact.id) for fact in chosen]
-
-    def beside_peer(self, engine: Engine, rounds: int) -> list[str]:
-        questions, answers = zip(*self.questions(ORDINARY, rounds), strict=True)
-        self.peer.expect(questions, partial(vectors, engine, ""))
-        # Untimed: this caches our query vectors and warms both sides.
-        ours = [recalled(self.rest, each, ORDINARY) for each in questions]
-        theirs = [self.peer.search(each, ORDINARY) for each in questions]
-        if not all(each in self.facts and holds(self.facts[each], ORDINARY) for each in chain(*theirs)):
-            raise SystemExit("Graphiti gave something that is not a fact holding at that time.")
-        our_ms, their_ms = medians(
-            [lambda n: recalled(self.rest, questions[n], ORDINARY), lambda n: self.peer.search(questions[n], ORDINARY)],
-            len(questions),
-            0,
-        )
-        answered = [sum(map(list.__contains__, side, answers)) for side in (ours, theirs)]
-        return [
-            f"{our_ms:.1f}",
-            f"{their_ms:.1f}",
-            f"{their_ms / our_ms:.1f}x",
-            f"{answered[0]} and {answered[1]} of {len(questions)}",
-            "yes" if self.peer.scans_nodes(questions[0], ORDINARY) else "no",
-        ]
-
-    def writes(self, rounds: int) -> dict[str, list[float]]:
-        """Medians in milliseconds, ours and then Graphiti's. Each moves somebody to a new town."""
-        homes = [fact for fact in self.facts.values() if fact.predicate == "lives_in" and fact.valid_to is None]
-        total, at, mark = OUR_ROUNDS + rounds, datetime.now(UTC), len(self.facts)
-        homes = random.Random(0).sample(homes, 2 * total)
-        facts = [
-            {"subject": home.subject, "predicate": "lives_in", "object": f"Port {mark}.{n}"}
-            for n, home in enumerate(homes)
-        ]
-        # Words that only a model reads.
-        said: list[Fields] = [
-            {"text": f"For {each['subject']}, {each['object']} it is.", "facts": [each], "at": at.isoformat()}
-            for each in facts[total:]
-        ]
-        self.messages += said
-
-        def write(n: int) -> None:
-            if not self.rest("add_knowledge", {"claims": [facts[n]]})["closed"]:
-                raise SystemExit("The write closed nothing.")
-
-        def tell(n: int) -> None:
-            [job] = self.rest("add_events", {"events": [{"text": said[n]["text"], "session": f"{mark}.{n}"}]})["jobs"]
-            if self.rest("get_job", {"id": job, "wait": 60})["state"] != "done":
-                raise SystemExit("The message was not read.")
-
-        self.rest("put_space", {"ingestion": {"events": 1}})
-        # Neo4j compiles our many short queries only once they are hot. Graphiti's time is in its scans.
-        for n in range(rounds, total):
-            write(n)
-            tell(n)
-        times = {
-            "One write that closes a value": medians(
-                [write, lambda n: self.peer.add_triplet(homes[n], facts[n]["object"], at)], rounds - 2, 2
-            ),
-            "A message to knowledge": medians(
-                [tell, lambda n: self.peer.add_episode(said[n]["text"], at)], rounds - 2, 2
-            ),
-        }
-        if not self.rest("find_knowledge", {"object": facts[-1]["object"]})["items"]:
-            raise SystemExit("The message gave no knowledge.")
-        return times
-
-    def after_write(self) -> list[str]:
-        warm, fresh = [], []
-        for question, _ in self.questions(ORDINARY, OUR_ROUNDS):
-            recalled(self.rest, question, ORDINARY)
-            warm.append(seconds(recalled, self.rest, question, ORDINARY))
-            # It holds at the time asked about, so the search has to take it in.
-            claim = {"subject": f"Meter {next(self._meters)}", "predicate": "status", "value": 0, "valid_from": "2010"}
-            self.rest("add_knowledge", {"claims": [claim]})
-            fresh.append(seconds(recalled, self.rest, question, ORDINARY))
-        warm_ms, fresh_ms = (1000 * statistics.median(each) for each in (warm, fresh))
-        return [f"{warm_ms:.1f}", f"{fresh_ms:.1f}", f"{fresh_ms / warm_ms:.2f}x"]
+def _holds(fact: Knowledge) -> bool:
+    return (fact.valid_from or _ASKED_AT) <= _ASKED_AT and (fact.valid_to is None or fact.valid_to > _ASKED_AT)
 
 
 def _load(rest: Rest, sizes: list[int]) -> Iterator[tuple[float, float]]:
@@ -176,63 +91,130 @@ def _load(rest: Rest, sizes: list[int]) -> Iterator[tuple[float, float]]:
         yield 1e6 * load_seconds / size, 1e6 * (load_seconds + vector_seconds) / size
 
 
-def measure(sizes: list[int]) -> None:
-    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
-        _measure(Path(folder), doors.stores()["neo4j"], model, sizes)
+def _time_ours(rest: Rest, model: ScriptedModel, stage: Stage) -> None:
+    def recall(number: int) -> list[str]:
+        reply = rest("recall", {"query": stage.questions[number % _QUESTIONS], "valid_at": _ASKED_AT.isoformat()})
+        if reply["mode"] != "hybrid":
+            raise SystemExit(f"Recall did not use its vectors: {reply['notices']}")
+        return [hit["id"] for hit in reply["items"]]
+
+    def write(number: int) -> None:
+        if not rest("add_knowledge", {"claims": [stage.move(number)]})["closed"]:
+            raise SystemExit("The write closed nothing.")
+
+    def tell(number: int) -> None:
+        said = stage.message(number)
+        model.otherwise = partial(cost.answer, [said])
+        [job] = rest("add_events", {"events": [{"text": said["text"], "session": said["text"]}]})["jobs"]
+        if rest("get_job", {"id": job, "wait": 60})["state"] != "done":
+            raise SystemExit("The message was not read.")
+
+    stage.note_answers("We", [recall(number) for number in range(_QUESTIONS)])
+    [stage.ours[_RECALL]] = medians([recall], 2 * _QUESTIONS, _QUESTIONS)
+    stage.ours[_WRITE], stage.ours[_MESSAGE] = medians([write, tell], _OUR_WRITES, _OUR_WRITES)
+    if not rest("find_knowledge", {"object": stage.move(-1)["object"]})["items"]:
+        raise SystemExit("The message gave no knowledge.")
+    warm, fresh = [], []
+    for number in range(2 * _QUESTIONS):
+        warm.append(seconds(recall, number))
+        # It holds at the time asked about, so the search has to take it in.
+        claim = {"subject": f"Meter {stage.size}.{number}", "predicate": "status", "value": 0, "valid_from": "2010"}
+        rest("add_knowledge", {"claims": [claim]})
+        fresh.append(seconds(recall, number))
+    ratio = statistics.median(fresh) / statistics.median(warm)
+    stage.remarks.append(f"Our search straight after a write took {ratio:.2f}x a warm one.")
 
 
-def _measure(data: Path, environment: dict[str, str], model: ScriptedModel, sizes: list[int]) -> None:
-    settings, started = Settings.from_environment(data, environment), time.monotonic()
-    speeds, writes, peer_loads = [], [], []
-    times: dict[tuple[str, int], list[float]] = {}
-
-    def done(step: str) -> None:
-        print(f"{time.monotonic() - started:4.0f} s: {step}", file=sys.stderr, flush=True)
-
-    with (
-        doors.served(data, environment | model.settings) as (rest, pid),
-        graphiti_peer.opened(settings, model.settings["KG_LLM_URL"]) as peer,
-    ):
-        run = Run(rest, peer)
-        model.otherwise = partial(cost.answer, run.messages)
+def _our_turn(data: Path, settings: dict[str, str], model: ScriptedModel, sizes: list[int]) -> tuple[list[Stage], str]:
+    """Also gives the birth of the space, under which the folder has its vectors."""
+    stages: list[Stage] = []
+    with doors.served(data, settings | model.settings) as (rest, pid):
+        rest("put_space", {"ingestion": {"events": 1, "daily_tokens": 10**9}})
         for size, (acknowledged, embedded) in zip(sizes, _load(rest, sizes), strict=True):
-            label, rounds = f"{size:,}", 40 if size <= BLOCK else 15
-            done(f"{label} claims are loaded and embedded")
-            # Opened only now, and on the server's folder, so that it finds every vector already made.
-            with closing(open_engine(settings)) as engine:
-                here = InProcess(engine, rest.space)
-                recalled(here, "Wait for the model", ORDINARY)
-                run.copy_to_peer(engine)
-                done(f"Graphiti has the {len(run.facts):,} facts")
-                speeds.append([label, *run.beside_peer(engine, rounds)])
-            writes.append([label, *run.after_write()])
-            times |= {(name, size): each for name, each in run.writes(32 if size <= BLOCK else 13).items()}
-            peer_loads.append(1e6 * run.peer_load_seconds / len(run.facts))
-            times["Bulk load of 1,000, until acknowledged", size] = [acknowledged, peer_loads[-1]]
-            times["The same, until our own model has made the vectors", size] = [embedded, peer_loads[-1]]
-            done("measured")
-        peak = doors.peak_bytes(pid)
-    # Last, since Graphiti's scans would pay for this second space.
-    with doors.served(data / "ready", environment | model.embedding_settings) as (rest, _):
-        for size, theirs, (_, ours) in zip(sizes, peer_loads, _load(rest, sizes), strict=True):
-            times["The same, until ready vectors are stored", size] = [ours, theirs]
+            # Graphiti gets the periods that our engine worked out, so that the same facts hold on both sides.
+            facts = list(map(Knowledge.model_validate, doors.every_fact(rest)))
+            stages.append(stage := Stage.of(size, facts, {fact.id for each in stages for fact in each.new_facts}))
+            stage.ours |= {_ACKNOWLEDGED: acknowledged, _EMBEDDED: embedded}
+            _time_ours(rest, model, stage)
+            stage.remarks.append(f"Our server's peak memory was {doors.peak_bytes(pid) / 1e6:,.0f} MB.")
+    with closing(Settings.from_environment(data, settings).open_store()) as store:
+        birth = store.read("reads/space", space=rest.space)[0]["node"]["birth"]
+    doors.empty_neo4j()
+    with doors.served(data / "ready", settings | model.embedding_settings) as (rest, _):
+        for stage, (_, stored) in zip(stages, _load(rest, sizes), strict=True):
+            stage.ours[_READY] = stored
+    return stages, birth
 
-    others = [
-        [name, f"{size:,}", f"{ours:,.1f}", f"{theirs:,.1f}", f"{theirs / ours:.1f}x"]
-        for (name, size), (ours, theirs) in sorted(times.items())
+
+class _OurVectors:
+    def __init__(self, data: Path, birth: str) -> None:
+        self._embedder, self._birth = LocalEmbedder(Settings.embedding_model), birth
+        self._cache = VectorCache(data / "vectors.sqlite", self._embedder.identity)
+
+    def __call__(self, texts: Sequence[str]) -> dict[str, list[float]]:
+        stored = self._cache.vectors([text_key(self._birth, text) for text in texts])
+        found: dict[str, NDArray[np.int8]] = {}
+        for text in texts:
+            known = stored.get(text_key(self._birth, text))
+            found[text] = np.frombuffer(known, np.int8) if known else self._embedder.embed([text])[0].vector
+        return {text: (vector / np.linalg.norm(vector)).tolist() for text, vector in found.items()}
+
+
+def _time_theirs(peer: graphiti_peer.Peer, model: ScriptedModel, stage: Stage, holding: set[str]) -> None:
+    def tell(number: int) -> None:
+        said = stage.message(number)
+        model.otherwise = partial(cost.answer, [said])
+        if not peer.add_episode(said["text"], datetime.now(UTC)):
+            raise SystemExit("Graphiti took no fact from the message.")
+
+    hits = [peer.search(each, _ASKED_AT) for each in stage.questions]
+    if not holding.issuperset(chain(*hits)):
+        raise SystemExit("Graphiti gave something that is not a fact holding at that time.")
+    stage.note_answers("Graphiti", hits)
+    [stage.theirs[_RECALL]] = medians([lambda n: peer.search(stage.questions[n], _ASKED_AT)], _QUESTIONS, 0)
+    stage.theirs[_WRITE], stage.theirs[_MESSAGE] = medians(
+        [lambda n: peer.add_triplet(stage.homes[n], stage.move(n)["object"], datetime.now(UTC)), tell], _THEIR_WRITES, 4
+    )
+
+
+def _their_turn(settings: Settings, model: ScriptedModel, stages: list[Stage], vectors: _OurVectors) -> None:
+    taken, count, holding = 0.0, 0, set[str]()
+    with graphiti_peer.opened(settings, model.settings["KG_LLM_URL"]) as peer:
+        for stage in stages:
+            facts = stage.new_facts
+            taken += sum(peer.load(facts[first : first + BATCH], vectors) for first in range(0, len(facts), BATCH))
+            count, holding = count + len(facts), holding | {fact.id for fact in facts if _holds(fact)}
+            stage.theirs |= dict.fromkeys((_READY, _ACKNOWLEDGED, _EMBEDDED), 1e6 * taken / count)
+            peer.expect(stage.questions, vectors)
+            _time_theirs(peer, model, stage, holding)
+
+
+def _both_turns(sizes: list[int]) -> list[Stage]:
+    settings = doors.stores()["neo4j"]
+    with tempfile.TemporaryDirectory() as folder, ScriptedModel() as model:
+        doors.empty_neo4j()
+        stages, birth = _our_turn(Path(folder), settings, model, sizes)
+        doors.empty_neo4j()
+        _their_turn(Settings.from_environment(Path(folder), settings), model, stages, _OurVectors(Path(folder), birth))
+    return stages
+
+
+def measure(sizes: list[int]) -> None:
+    # Neo4j compiles its code only once it is hot, so a first pass is thrown away.
+    _both_turns([BLOCK])
+    stages = _both_turns(sizes)
+    rows = [
+        [
+            name,
+            f"{each.size:,}",
+            figure(each.ours[name]),
+            figure(theirs := each.theirs[name]),
+            f"{theirs / each.ours[name]:.1f}x",
+        ]
+        for name in (_RECALL, _WRITE, _MESSAGE, _READY, _ACKNOWLEDGED, _EMBEDDED)
+        for each in stages
     ]
     print("### Beside Graphiti\n")
-    print_table(
-        [
-            "Claims",
-            "As-of recall by REST, ms",
-            "Graphiti in process, ms",
-            "Graphiti / ours",
-            "Answer in the top 10, ours and Graphiti's",
-            "Graphiti's plans scan our nodes",
-        ],
-        speeds,
-    )
-    print_table(["", "Claims", "By REST, ms", "Graphiti in process, ms", "Graphiti / ours"], others)
-    print_table(["Claims", "Warm search, ms", "Straight after a write, ms", "Ratio"], writes)
-    print(f"The server's peak memory was {peak / 1e6:,.0f} MB.")
+    print_table(["", "Claims", "Ours, ms", "Graphiti, ms", "Graphiti / ours"], rows)
+    for each in stages:
+        print(f"At {each.size:,}:", *each.remarks, "\n")

@@ -325,3 +325,7 @@ class Touched(NamedTuple):
     entities: list[Entity]
     versions: list[Version]
     events: list[Row]  # A retracted one has only its id and record period.
+
+    @property
+    def size(self) -> int:
+        return len(self.entities) + len(self.versions) + len(self.events)

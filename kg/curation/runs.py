@@ -102,7 +102,7 @@ def _file(call: Call, request: StartRun, only_if_due: bool = False) -> str:
         return str(job["id"])
 
     job_id = call.engine.store.write(file)
-    call.engine.pipeline.wake()
+    call.engine.pipeline.work.ring()
     return job_id
 
 
@@ -152,7 +152,7 @@ def cancel_run(call: Call, request: GetRun) -> Run:
             run("jobs/put", rows=[job | ended("cancelled", call.engine.clock())])
 
     call.engine.store.write(cancel)
-    call.engine.pipeline.wake()
+    call.engine.pipeline.job_ended.ring()
     return get_run(call, request)
 
 

@@ -9,12 +9,11 @@ import json
 import logging
 import os
 import re
-import ssl
 import threading
 from collections.abc import Callable
 from functools import cache
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel, ValidationError
 
@@ -53,14 +52,6 @@ def _graphiti() -> SimpleNamespace:
     return SimpleNamespace(config=LLMConfig, client=OpenAIGenericClient, message=Message)
 
 
-@cache
-def _trusted_certificates() -> ssl.SSLContext:
-    """Reading them takes 25 ms, and a client would do it anew for each call."""
-    import httpx
-
-    return httpx.create_ssl_context()
-
-
 def repaired(content: str, schema: type[BaseModel]) -> dict[str, Any]:
     """The answer within a reply that may have reasoning, fences or chatter around it, or be a bare list."""
     text, fields = _THOUGHTS.sub("", content), list(schema.model_fields)
@@ -89,13 +80,16 @@ class LanguageModel:
         self._url, self.name, self._key, self._timeout = url, name, key, timeout
         # What this endpoint has refused, of "response_format", "temperature" and "max_tokens".
         self._refused: set[str] = set()
+        self._here = threading.local()
 
     def ask(self, instructions: str, material: str, schema: type[Answer], meter: Meter) -> Answer:
-        tries = 2
+        with _importing:
+            _graphiti()
+        (runner, endpoint), tries = self._line(), 2
         while True:
             refused = len(self._refused)
             try:
-                return schema.model_validate(asyncio.run(self._ask(instructions, material, schema, meter)))
+                return schema.model_validate(runner.run(self._ask(endpoint, instructions, material, schema, meter)))
             except (_Malformed, ValidationError):
                 if not (tries := tries - 1):
                     raise ModelFailure("the model's reply was not the JSON that was asked for") from None
@@ -104,34 +98,40 @@ class LanguageModel:
                 if len(self._refused) == refused:
                     raise
 
-    async def _ask(self, instructions: str, material: str, schema: type[BaseModel], meter: Meter) -> Any:
-        with _importing:
-            graphiti = _graphiti()
-        import openai
+    def _line(self) -> tuple[asyncio.Runner, Any]:
+        """Each thread keeps its own loop and client, since a new client takes 25 ms to read its certificates."""
+        if not hasattr(self._here, "line"):
+            import openai
 
-        # A key is always passed, so that OPENAI_API_KEY never goes to an endpoint that it was not meant for.
-        async with openai.AsyncOpenAI(
-            base_url=self._url,
-            api_key=self._key or "none",
-            max_retries=0,
-            timeout=self._timeout,
-            http_client=openai.DefaultAsyncHttpxClient(verify=_trusted_certificates()),
-        ) as endpoint:
-
-            async def create(**request: Any) -> Any:
-                return await self._complete(endpoint, request, schema, meter)
-
-            client = graphiti.client(
-                config=graphiti.config(model=self.name, temperature=0),
-                client=SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create))),
-                max_tokens=_MOST_OUTPUT_TOKENS,
-                structured_output_mode="json_object" if "response_format" in self._refused else "json_schema",
+            # A key is always passed, so that OPENAI_API_KEY never goes to an endpoint that it was not meant for.
+            client = openai.AsyncOpenAI(
+                base_url=self._url, api_key=self._key or "none", max_retries=0, timeout=self._timeout
             )
-            messages = [
-                graphiti.message(role="system", content=instructions),
-                graphiti.message(role="user", content=material),
-            ]
-            return await client.generate_response(messages=messages, response_model=schema)
+            self._here.line = asyncio.Runner(), client
+        return cast(tuple[asyncio.Runner, Any], self._here.line)
+
+    def hang_up(self) -> None:
+        """For a thread that will ask no more."""
+        if line := vars(self._here).pop("line", None):
+            with line[0] as runner:
+                runner.run(line[1].close())
+
+    async def _ask(self, endpoint: Any, instructions: str, material: str, schema: type[BaseModel], meter: Meter) -> Any:
+        async def create(**request: Any) -> Any:
+            return await self._complete(endpoint, request, schema, meter)
+
+        graphiti = _graphiti()
+        client = graphiti.client(
+            config=graphiti.config(model=self.name, temperature=0),
+            client=SimpleNamespace(chat=SimpleNamespace(completions=SimpleNamespace(create=create))),
+            max_tokens=_MOST_OUTPUT_TOKENS,
+            structured_output_mode="json_object" if "response_format" in self._refused else "json_schema",
+        )
+        messages = [
+            graphiti.message(role="system", content=instructions),
+            graphiti.message(role="user", content=material),
+        ]
+        return await client.generate_response(messages=messages, response_model=schema)
 
     async def _complete(self, endpoint: Any, request: dict[str, Any], schema: type[BaseModel], meter: Meter) -> Any:
         import openai

@@ -34,12 +34,12 @@ def awaited(call: Call, job_ids: list[str], seconds: float) -> list[Row]:
     may_wait = seconds > 0 and _waiters.acquire(blocking=False)
     try:
         while True:
-            rings = pipeline.rings
+            rings = pipeline.job_ended.rings
             rows = call.engine.store.read("jobs/by_id", uids=[f"{call.space}/{each}" for each in job_ids])
             left = deadline - time.monotonic() if may_wait and not pipeline.closing else 0
             if left <= 0 or all("finished_at" in row["node"] for row in rows):
                 return sorted((row["node"] for row in rows), key=lambda job: job["id"])
-            pipeline.wait_for_ring(rings, min(left, _ASK_EVERY_SECONDS))
+            pipeline.job_ended.wait(rings, min(left, _ASK_EVERY_SECONDS))
     finally:
         if may_wait:
             _waiters.release()
@@ -72,7 +72,7 @@ def extract(call: Call, request: Extract) -> Jobs:
         return jobs
 
     jobs = engine.store.write(start)
-    engine.pipeline.wake()
+    engine.pipeline.work.ring()
     return Jobs(items=list(map(_job, awaited(call, [job["id"] for job in jobs], request.wait))))
 
 
@@ -99,7 +99,7 @@ def retry_job(call: Call, request: GetJob) -> Job:
             )
 
     call.engine.store.write(restart)
-    call.engine.pipeline.wake()
+    call.engine.pipeline.work.ring()
     return get_job(call, request)
 
 

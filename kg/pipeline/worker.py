@@ -8,6 +8,7 @@ from contextlib import suppress
 from kg import ids
 from kg.engine import Engine
 from kg.errors import Clash, Invalid, KgError, NotFound
+from kg.pipeline.bell import Bell
 from kg.pipeline.model import LanguageModel, ModelFailure
 from kg.pipeline.task import LeaseLost, OverBudget, Task
 from kg.settings import Settings
@@ -41,7 +42,7 @@ class Pipeline:
         self._tasks: set[Task] = set()
         self._closing = threading.Event()
         # Rung when there may be work, and when a job has ended.
-        self._bell, self.rings = threading.Condition(), 0
+        self.work, self.job_ended = Bell(), Bell()
         # Otherwise every idle worker would go for the same job.
         self._choosing = threading.Lock()
         self._workers = [
@@ -65,21 +66,12 @@ class Pipeline:
     def stop(self) -> None:
         """Take no more jobs, and answer those who wait for one."""
         self._closing.set()
-        self.wake()
+        self.work.ring()
+        self.job_ended.ring()
 
     def start(self) -> None:
         for thread in (*self._workers, self._keeper, self._scheduler):
             thread.start()
-
-    def wake(self) -> None:
-        with self._bell:
-            self.rings += 1
-            self._bell.notify_all()
-
-    def wait_for_ring(self, after: int, seconds: float) -> None:
-        """`after` is `rings` from before the caller last looked, so that none is missed."""
-        with self._bell:
-            self._bell.wait_for(lambda: self.rings != after, seconds)
 
     def close(self) -> None:
         """A call to the model is not waited for. Its job goes back to the queue."""
@@ -94,7 +86,7 @@ class Pipeline:
 
     def _work(self) -> None:
         while not self.closing:
-            rings = self.rings
+            rings = self.work.rings
             try:
                 if self._run_one():
                     continue
@@ -102,7 +94,9 @@ class Pipeline:
                 if not self.closing:
                     _log.warning("jobs cannot be run now (%s)", type(error).__name__)
             # With no model, a job comes only from a request, and that rings.
-            self.wait_for_ring(rings, POLL_SECONDS if self.model else self._lease_seconds)
+            self.work.wait(rings, POLL_SECONDS if self.model else self._lease_seconds)
+        if self.model:
+            self.model.hang_up()
 
     def _run_one(self) -> bool:
         with self._choosing:
@@ -115,7 +109,7 @@ class Pipeline:
                 self._attempt(task)
         finally:
             self._tasks.discard(task)
-            self.wake()
+            self.job_ended.ring()
         return True
 
     def _take(self) -> Task | None:

@@ -23,6 +23,7 @@ from kg.mentions import NameSpotter
 from kg.names import fold_name, fold_value
 from kg.prose.links import link_in
 from kg.reading import present
+from kg.recall import passages
 from kg.recall.vector_cache import text_key
 from kg.records import Entity, Touched, Version, to_json
 from kg.schemas.replies import Item
@@ -254,8 +255,7 @@ class SpaceIndex:
             ends_of_edge = [self.nodes.number(each) for each in (subject, target)]
             entry = self._add(
                 version.id,
-                marks.get("text", words),
-                words if "text" in marks and version.predicate else version.topic,
+                passages.of_version(version, marks, words),
                 marks | {"kind": marks.get("kind", present.DEFAULT_KINDS[version.type])},
                 end,
                 type=TYPES.index(version.type),
@@ -293,13 +293,14 @@ class SpaceIndex:
                     self._learn_words(name, start)
             if self._known(entity.id, start, end) or "merged_into" in state:
                 continue
-            about = ", ".join([*state.get("aliases", ()), *filter(None, [state.get("kind")])])
             for valid_from, _, valid_to, _ in entity.periods(start):
                 valid = {
                     "valid_from": DAWN if valid_from is None else valid_from,
                     "valid_to": FOREVER if valid_to is None else valid_to,
                 }
-                self._add(entity.id, state["name"], about, dict(state), end, type=ENTITY, recorded_from=start, **valid)
+                self._add(
+                    entity.id, passages.of_entity(state), dict(state), end, type=ENTITY, recorded_from=start, **valid
+                )
 
     def _put_event(self, node: Row) -> None:
         if self._known(node["id"], node["recorded_from"], node.get("recorded_to")):
@@ -308,8 +309,7 @@ class SpaceIndex:
         self._learn_words(author or "", node["recorded_from"])
         entry = self._add(
             node["id"],
-            text,
-            author,
+            passages.of_event(node),
             orjson.loads(node["details"]),
             node.get("recorded_to"),
             type=EVENT,
@@ -337,21 +337,18 @@ class SpaceIndex:
         for word in filter(str.isalpha, analysis.words(name)):
             self.name_words[word[0]][word] = min(recorded_at, self.name_words[word[0]].get(word, recorded_at))
 
-    def _add(
-        self, item_id: str, text: str, heading: str | None, attributes: Row, end: int | None, **columns: Any
-    ) -> int:
+    def _add(self, item_id: str, wording: passages.Wording, attributes: Row, end: int | None, **columns: Any) -> int:
         entry = self.entries.append(
             first_row=self.rows.size,
             recorded_to=FOREVER if end is None else end,
-            specifics=hash(frozenset(_SPECIFIC.findall(text))),
+            specifics=hash(frozenset(_SPECIFIC.findall(wording.text))),
             **columns,
         )
         self.ids.append(item_id)
         self._entries_of[item_id] = (*self._entries_of.get(item_id, ()), entry)
         for key in _facets(attributes):
             self.facets[key].append(entry)
-        for start, stop in analysis.chunks(text):
-            chunk = f"{heading}: {text[start:stop]}" if heading else text[start:stop]
+        for start, stop, chunk in wording.passages():
             words = analysis.words(chunk)
             telling = [analysis.term(word) for word in words if word not in analysis.STOP_WORDS]
             bits = sum({1 << hash(term) % 63 for term in telling})

@@ -1,15 +1,18 @@
 """What one process keeps for recall, and how it hears of the changes that it makes."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
+from kg.directory import Directory
 from kg.engine import Engine
-from kg.recall import feed
+from kg.recall import feed, passages
 from kg.recall.index import SpaceIndex
 from kg.recall.indexes import Indexes
 from kg.recall.models import Reranker
 from kg.recall.served import ServedLog
-from kg.recall.vectors import FEW, Vectors
+from kg.recall.vectors import FEW, Started, Vectors
 from kg.records import Head, Touched
 from kg.settings import Settings
 
@@ -28,9 +31,15 @@ class Recall:
         """The space's index, holding every change up to this head."""
         return self.indexes.up_to(head)
 
-    def committed(self, before: Head, seq: int, touched: Touched) -> None:
-        """Told of each change that this process makes. Those of others are found in the graph."""
-        count = len(touched.entities) + len(touched.versions) + len(touched.events)
+    def committing(self, before: Head, touched: Touched, directory: Directory) -> Callable[[], None]:
+        """Told of each change that this process is about to store. Gives what to call once it has."""
+        index, started = self.indexes.held(before), Started()
+        if index and index.searched and touched.size <= FEW:
+            started = self.vectors.start_early(index, passages.of_change(touched, directory))
+        return partial(self._committed, before, before.seq + 1, touched, started)
+
+    def _committed(self, before: Head, seq: int, touched: Touched, started: Started) -> None:
+        count = touched.size
         if count > FEW:
             self.vectors.hold_off()
         if index := self.indexes.held(before):
@@ -38,7 +47,7 @@ class Recall:
             if count <= FEW and index.seq == seq - 1 and index.lock.acquire(blocking=False):
                 try:
                     feed.take_handed(index)
-                    self.vectors.fill_if_few(index)
+                    self.vectors.finish_early(index, started)
                 except Exception as error:
                     # The change is stored, so its writer must hear that. The index is read again from the graph.
                     _log.warning("an index was dropped (%s)", type(error).__name__)

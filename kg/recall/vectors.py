@@ -5,7 +5,7 @@ import math
 import os
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
 from typing import Literal
@@ -17,10 +17,11 @@ from kg.errors import Clash, NotFound, Unavailable
 from kg.recall.index import SpaceIndex
 from kg.recall.indexes import Indexes
 from kg.recall.models import Embedder, Embedding, EndpointEmbedder, LocalEmbedder
-from kg.recall.vector_cache import VectorCache
+from kg.recall.vector_cache import VectorCache, text_key
 from kg.settings import Settings
 
 Status = Literal["ready", "loading", "unavailable", "off"]
+Started = list[Future[list[tuple[int, bytes, bytes]]]]
 RETRY_SECONDS = 5.0
 _LONGEST_RETRY_SECONDS = 120.0
 _WAIT_FOR_MODEL_SECONDS = 5.0
@@ -60,11 +61,19 @@ class Vectors:
         if isinstance(self.embedder, LocalEmbedder):
             self._bulk_at = time.monotonic()
 
-    def fill_if_few(self, index: SpaceIndex) -> None:
-        """Where a search is likely to follow, a writer makes its few vectors, so that the search need not."""
-        local = isinstance(self.embedder, LocalEmbedder)
-        if local and index.searched and sum(map(len, islice(index.unembedded.values(), FEW))) < _SHORT:
-            self._fill(index, list(islice(index.unembedded, FEW)))
+    def start_early(self, index: SpaceIndex, texts: set[str]) -> Started:
+        """Where a search is likely to follow, a short write's vectors are made while it commits."""
+        if not (self.cache and isinstance(self.embedder, LocalEmbedder) and sum(map(len, texts)) < _SHORT):
+            return []
+        keyed = {text_key(index.birth, text): text for text in texts}
+        stored = self.cache.vectors(list(keyed))
+        return [self._pool.submit(self._embed, [each]) for each in keyed.items() if each[0] not in stored]
+
+    def finish_early(self, index: SpaceIndex, started: Started) -> None:
+        if self.cache and index.searched:
+            made = [each for future in started for each in future.result()]
+            self.cache.put(index.birth, made, index.rewritten_seq, unless=lambda: index.retired)
+            self._fill_from_cache(index, list(islice(reversed(index.unembedded), FEW)))
 
     def sweep(self) -> None:
         """Drop what this process keeps of erased text. Others do the same within a minute."""

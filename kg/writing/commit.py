@@ -4,16 +4,17 @@ import gc
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 
 import orjson
 
 from kg import chain, imports, instants, slots
 from kg.directory import Directory
-from kg.engine import Call, lock
+from kg.engine import Call, Engine, lock
 from kg.errors import Clash, Forbidden, Invalid
 from kg.reading import items
-from kg.records import Head, Touched
+from kg.records import Head
 from kg.schemas import replies
 from kg.schemas.writes import Write
 from kg.stores.base import Row, Run
@@ -32,10 +33,11 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
         raise Forbidden("recorded_at: only an admin may give a record time")
     fingerprint = request.idempotency_key and _fingerprint(operation, request)
 
-    def transact(run: Run) -> tuple[Head, replies.WriteReply, Touched | None]:
+    def transact(run: Run) -> tuple[replies.WriteReply, Callable[[], None] | None]:
+        """Also gives what is to be done once the change is stored."""
         head = lock(run, call.space, call.restoring)
         if fingerprint and (earlier := _replay(run, head, request, fingerprint)):
-            return head, earlier, None
+            return earlier, None
         if request.if_seq not in (None, head.seq):
             raise Clash(f"the space is at change {head.seq}, not {request.if_seq}", code="space_changed", seq=head.seq)
         now = engine.clock()
@@ -47,22 +49,28 @@ def commit(call: Call, operation: str, request: Write, fill: Callable[[Draft], N
             jobs.judge_later(draft)
         outcome = Outcome(draft, revision)
         if request.dry_run:
-            return head, outcome.preview(), None
+            return outcome.preview(), None
         change = _change(call, operation, request, draft, fingerprint) | outcome.properties()
         if request.recorded_at is not None:
             change["imported_at"] = now
         note_restated(draft, revision)
+        tell_recall = engine.recall.committing(head, outcome.touched, draft.directory)
         persist(draft, revision, change, engine.store.browsable)
-        return head, outcome.reply(), outcome.touched
+        has_work = any(job["state"] == "waiting" for job in draft.jobs.values())
+        return outcome.reply(), partial(_announce, engine, head, has_work, tell_recall)
 
     with collector_paused():
-        head, reply, touched = engine.store.write(transact)
-    if touched is not None:
-        engine.memo(head).settle(reply.change.seq)
-        engine.recall.committed(head, reply.change.seq, touched)
-        if reply.jobs:
-            engine.pipeline.wake()
+        reply, announce = engine.store.write(transact)
+    if announce:
+        announce()
     return reply
+
+
+def _announce(engine: Engine, before: Head, has_work: bool, tell_recall: Callable[[], None]) -> None:
+    engine.memo(before).settle(before.seq + 1)
+    if has_work:
+        engine.pipeline.work.ring()
+    tell_recall()
 
 
 @contextmanager
