@@ -10,6 +10,7 @@ from benchmarks.doors import Door, Fields
 from benchmarks.world import GAUGE, HUB
 
 THEN = "2015-06"
+_FIRST_KEPT = 300
 
 
 class Scene:
@@ -20,7 +21,12 @@ class Scene:
         return "".join(self._chance.choices("bcdfghklmnprstvz", k=9)).capitalize()
 
     def person(self) -> str:
-        return f"Person {self._chance.randrange(100, world.people_among(self.claims))}"
+        return f"Person {self._chance.randrange(_FIRST_KEPT, world.people_among(self.claims))}"
+
+    def someone_to_erase(self) -> str:
+        """The last of those whom no other case asks about."""
+        names = (f"Person {number}" for number in reversed(range(_FIRST_KEPT)))
+        return next(name for name in names if self.door("find_entities", {"name": name})["items"])
 
     def question(self) -> str:
         return f"Where does {self.person()} live?"
@@ -187,6 +193,8 @@ CASES = [
     Case("verify", command="verify"),
     Case("repair", command="repair"),
     # Last, since the next search would build its index anew.
-    Case("erase", lambda s: {"entities": [s.person()], "dry_run": False}, "erase --entity {entities[0]} --yes"),
+    Case(
+        "erase", lambda s: {"entities": [s.someone_to_erase()], "dry_run": False}, "erase --entity {entities[0]} --yes"
+    ),
     Case("find_receipts", command="receipts"),
 ]

@@ -146,6 +146,20 @@ def test_an_event_that_was_sent_twice_and_brought_back_by_an_undo_leaves_no_trac
     assert SECRET not in everything_stored(space)
 
 
+@pytest.mark.parametrize("named", [0, -1])
+@pytest.mark.parametrize("kind", ["memory", "fact"])
+def test_a_held_claim_goes_with_the_copies_that_undoing_its_rejection_made(space, kind, named):
+    if kind == "memory":
+        reply = space.add_memories(memories=[{"text": f"Use {SECRET}.", "topic": "gate", "source_class": "tool"}])
+    else:
+        reply = space.add_events(events=[{"text": "Mira works at Violet-72.", "role": "tool"}])
+    held = [reply["held"][0]["id"]]
+    for _ in range(2):
+        held += space.undo(change=space.reject(ids=held[-1:], reason="No")["change"]["seq"])["ids"]
+    assert set(held) <= set(erase(space, held[named])["ids"])
+    assert (len(held), space.find_held()["items"]) == (3, [])
+
+
 def test_a_predicate_whose_declaration_was_undone_stays_undeclared_while_an_earlier_claim_uses_it(space):
     space.say(claim("Ann", "guards", value="door"), claim("Ann", "guards", value="gate"))
     space.undo(change=space.declare_predicate(name="guards", cardinality="one")["change"]["seq"])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kg.errors import NewerFormat, Unavailable
+from kg.errors import Invalid, NewerFormat, Unavailable
 from kg.settings import Settings
 from kg.stores import migrations
 from tests.support import claim
@@ -68,6 +68,12 @@ def test_one_process_owns_an_embedded_store_and_it_syncs_each_commit(tmp_path):
 
     assert jpype.JClass("com.arcadedb.GlobalConfiguration").TX_WAL_FLUSH.getValueAsInteger() == 2
     store.close()
+
+
+@pytest.mark.parametrize("heap", ["160m", "4 GB", "4"])
+def test_a_heap_that_java_would_not_start_with_is_refused(tmp_path, heap):
+    with pytest.raises(Invalid, match="KG_HEAP"):
+        Settings(tmp_path, heap=heap).open_store()
 
 
 def test_a_wrong_neo4j_login_says_what_to_check(neo4j_environment, tmp_path):

@@ -10,6 +10,7 @@ import pytest
 
 from kg.recall import vectors
 from kg.recall.models import LocalEmbedder, _find
+from kg.recall.vector_cache import VectorCache
 from kg.settings import Settings
 from kg.wiring import open_engine
 from tests.conftest import missing
@@ -129,6 +130,16 @@ def test_indexes_beyond_the_memory_limit_are_dropped_and_come_back(endpoint, tmp
         settled(space)
         assert [first(each, "dog") for each in spaces] == [[PETS[0]["text"]]] * 5
         assert len(space.engine.recall.indexes) == 1
+
+
+def test_a_vector_that_was_being_made_during_an_erasure_is_not_kept(tmp_path):
+    cache = VectorCache(tmp_path / "vectors.sqlite", "model")
+    cache.put("space", [(1, b"a", b"")], 0, unless=bool)
+    cache.keep_only("space", [1], 5)
+    cache.put("space", [(2, b"b", b"")], 0, unless=bool)
+    cache.put("space", [(3, b"c", b"")], 5, unless=bool)
+    assert cache.vectors([1, 2, 3]) == {1: b"a", 3: b"c"}
+    cache.close()
 
 
 def test_another_processes_write_is_found_by_the_very_next_search(neo4j_environment, tmp_path):

@@ -12,7 +12,7 @@ import orjson
 from kg import text as analysis
 from kg.audit.finder import Finder
 from kg.audit.graph import VERSIONS, Key, id_in, label_of
-from kg.audit.ties import ABOUT_ENTITIES, details_of, references, topic_of
+from kg.audit.ties import ABOUT_ENTITIES, REPETITION, details_of, references, topic_of
 from kg.errors import Invalid, NotFound
 from kg.mentions import NameSpotter, longest
 from kg.names import fold_name
@@ -28,7 +28,7 @@ _NO_TEXT = frozenset(
         "entities",
         "supersedes",
         "replaces",
-        "restates",
+        *REPETITION,
         "cause",
         "held",
         "source_class",
@@ -208,6 +208,8 @@ class Scope:
             gone = [node for node in nodes if Claim.from_row(node).asserts]
             restating = (details_of(node) for node in gone if ("Claim", node["uid"]) in self.named)
             firsts = self._finder.need(details["restates"] for details in restating if "restates" in details)
+            copies = (details_of(self._graph.nodes[label][uid]) for label, uid in self.named if label == "Claim")
+            firsts += self._finder.need(details["copy_of"] for details in copies if "copy_of" in details)
             values = {_value(Claim.from_row(node)) for node in gone}
             kept = [Claim.from_row(node) for node in self._saying_the_same(gone) if ("Claim", node["uid"]) not in keys]
             values -= {_value(claim) for claim in kept if claim.asserts}

@@ -124,8 +124,9 @@ class Finder:
     def _restate(self, label: str, item_ids: list[str]) -> None:
         if item_ids and label not in self._restating:
             self._restating[label] = defaultdict(list)
-            for row in self.sweep(f"audit/holding:{label}:details", words=['"restates"']):
-                self._restating[label][orjson.loads(row["text"]).get("restates")].append(row["uid"])
+            for row in self.sweep(f"audit/holding:{label}:details", words=[f'"{each}"' for each in ties.REPETITION]):
+                for first in ties.originals(orjson.loads(row["text"])):
+                    self._restating[label][first].append(row["uid"])
         self.fetch(label, (uid for each in item_ids for uid in self._restating[label].get(each, ())))
 
     def explore(self, item_ids: Iterable[str]) -> None:
@@ -139,7 +140,7 @@ class Finder:
         # A memory may rest on what was read from it.
         sources = (each for node in claims for each in ties.details_of(node).get("sources", ()))
         self.load(each for each in sources if label_of(each) == "Claim")
-        self._restate("Claim", [node["id"] for node in claims if node["about"] == "memory"])
+        self._restate("Claim", [node["id"] for node in claims if node["about"] == "memory" or "decided_at" in node])
         # An event is copied only by the undo of its retraction.
         self._restate("Event", [node["id"] for node in events if "retracted_in" in node])
         if entities:

@@ -16,6 +16,8 @@ from kg.writing.doubts import MAY_CONFLICT
 ABOUT_ENTITIES = ("entity", "merge")
 # Details that name an earlier claim whose versions this one's replace.
 SUCCESSION = ("supersedes", "replaces")
+# Details that name an earlier claim or event which says the same.
+REPETITION = ("restates", "copy_of")
 
 
 def details_of(node: Row) -> Row:
@@ -27,7 +29,11 @@ def references(node: Row) -> list[str]:
     """The ids of the ledger nodes that a claim or event cannot stand without."""
     details = details_of(node)
     linked = [each for name in ("sources", "premises", "mentions") for each in details.get(name, ())]
-    return [*linked, *filter(None, [details.get("restates"), node.get("target"), *ends(node)])]
+    return [*linked, *originals(details), *filter(None, [node.get("target"), *ends(node)])]
+
+
+def originals(details: Row) -> list[str]:
+    return [details[name] for name in REPETITION if name in details]
 
 
 def ends(node: Row) -> list[str]:

@@ -114,12 +114,14 @@ class Pipeline:
 
     def _take(self) -> Task | None:
         engine = self._engine
-        before = ids.sortable_time(engine.clock() + 1)
-        for row in engine.store.read("jobs/due", after="", before=before, has_model=bool(self.model), limit=_LOOKED_AT):
-            # A space that is being erased or restored must not hold up the jobs of others.
-            with suppress(NotFound, Clash):
-                if task := Task.take(engine, row["space"], row["id"], self.model, int(self._lease_seconds * 1e6)):
-                    return task
+        due = {"after": "", "before": ids.sortable_time(engine.clock() + 1), "has_model": bool(self.model)}
+        while rows := engine.store.read("jobs/due", limit=_LOOKED_AT, **due):
+            for row in rows:
+                # A space that is being erased or restored must not hold up the jobs of others.
+                with suppress(NotFound, Clash):
+                    if task := Task.take(engine, row["space"], row["id"], self.model, int(self._lease_seconds * 1e6)):
+                        return task
+            due["after"] = rows[-1]["due"]
         return None
 
     def _attempt(self, task: Task) -> None:

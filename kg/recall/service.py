@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
 
@@ -44,6 +45,7 @@ class Recall:
             self.vectors.hold_off()
         if index := self.indexes.held(before):
             feed.hand_over(index, seq, touched)
+            wait(started)
             if count <= FEW and index.seq == seq - 1 and index.lock.acquire(blocking=False):
                 try:
                     feed.take_handed(index)

@@ -50,7 +50,9 @@ class VectorCache:
         self, space_birth: str, rows: Sequence[tuple[int, bytes, bytes]], swept_seq: int, unless: Callable[[], bool]
     ) -> None:
         with self._lock, self._database as database:
-            if not unless():
+            # Rows from before an erasure that has been swept may be of erased text.
+            later = database.execute("SELECT 1 FROM swept WHERE space = ? AND seq > ?", [space_birth, swept_seq])
+            if not (later.fetchone() or unless()):
                 values = ((key, space_birth, self._model, vector, tokens) for key, vector, tokens in rows)
                 database.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?, ?, ?, ?)", values)
                 database.execute("INSERT OR IGNORE INTO swept VALUES (?, ?)", [space_birth, swept_seq])

@@ -49,6 +49,8 @@ class Vectors:
         self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
         self._bulk_at = self._silent_until = 0.0
         self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
+        # Apart, so that no writer queues behind the backlog.
+        self._writers_pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding for writers")
         self._worker = threading.Thread(target=self._fill_forever, name="vectors", daemon=True)
         if self.status != "off":
             self._worker.start()
@@ -67,7 +69,7 @@ class Vectors:
             return []
         keyed = {text_key(index.birth, text): text for text in texts}
         stored = self.cache.vectors(list(keyed))
-        return [self._pool.submit(self._embed, [each]) for each in keyed.items() if each[0] not in stored]
+        return [self._writers_pool.submit(self._embed, [each]) for each in keyed.items() if each[0] not in stored]
 
     def finish_early(self, index: SpaceIndex, started: Started) -> None:
         if self.cache and index.searched:
@@ -125,6 +127,7 @@ class Vectors:
         if self.cache:
             self._worker.join()
         self._pool.shutdown()
+        self._writers_pool.shutdown()
         if self.cache:
             self.cache.close()
 

@@ -12,12 +12,13 @@ from typing import Any
 import orjson
 from filelock import FileLock, Timeout
 
-from kg.errors import Unavailable
+from kg.errors import Invalid, Unavailable
 from kg.stores.base import Row, Store, T
 
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
 # Converting a text holds up every other thread, and takes several times its size in memory.
 _ROWS_A_TEXT, _LONG_TEXT = 500, 1000
+_ENOUGH_HEAP = re.compile(r"[1-9]\d*g|(25[6-9]|2[6-9]\d|[3-9]\d\d|[1-9]\d{3,})m", re.IGNORECASE)
 _USUAL_HEAP = 400e6
 _JAVA_OPTIONS = (
     "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
@@ -62,6 +63,8 @@ class EmbeddedStore(Store):
     browsable = False
 
     def __init__(self, folder: Path, heap: str) -> None:
+        if not _ENOUGH_HEAP.fullmatch(heap):
+            raise Invalid("KG_HEAP", "must be 256m or more, written as 512m or 4g")
         folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._owner = FileLock(folder.with_suffix(".lock"), thread_local=False)
         try:

@@ -17,6 +17,7 @@ from kg.writing.review import reject_claims
 from kg.writing.statements import link_mentions, read_facts
 
 _CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
+_OF_THE_HELD_ALONE = ("held", "confidence", "premises", "copy_of")
 
 
 def end(call: Call, request: End) -> WriteReply:
@@ -120,7 +121,7 @@ def _correct_held(draft: Draft, held: Claim, request: Correct) -> None:
     if held.about != "knowledge":
         raise Invalid("id", "is a held memory; approve or reject it")
     claim_id = draft.ids.next(ids.CLAIM)
-    details = {key: value for key, value in held.details.items() if key not in ("held", "confidence", "premises")}
+    details = {key: value for key, value in held.details.items() if key not in _OF_THE_HELD_ALONE}
     said = _said_instead(draft, request, claim_id)
     period = {"mode": held.mode, "valid_from": held.valid_from, "valid_to": held.valid_to}
     restate(draft, held, details | {"cause": "review"}, claim_id=claim_id, **said, **period)

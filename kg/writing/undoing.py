@@ -56,6 +56,8 @@ def undo_changes(draft: Draft, numbers: list[int]) -> list[int]:
     )
     for claim in (each for each, status in earlier.items() if status == "held"):
         content = {name: getattr(claim, name) for name in Claim.CONTENT if name not in ("id", "about", "recorded_from")}
+        # A claim is held only from its start, so it comes back as a copy, which an erasure must be able to find.
+        content["details"] = {"copy_of": claim.id} | claim.details
         draft.reply_ids.append(draft.add_claim(claim.about, **content).id)
     for node in returning:
         _record_again(draft, node)
