@@ -58,8 +58,9 @@ class Run:
             seconds(self.rest, "add_knowledge", {"claims": claims}),
         ]
 
-    def load(self, blocks: range) -> list[float]:
-        return [1000 * statistics.mean(door) for door in zip(*map(self.write, world.batches(blocks)), strict=True)]
+    def load(self, blocks: range) -> None:
+        for door in (self.here, self.rest):
+            world.load(door, blocks)
 
     def single_write(self) -> list[float]:
         meters = (
@@ -103,10 +104,10 @@ def measure(store: str, sizes: list[int]) -> None:
         Run(Bench(bench.engine, Rest(bench.rest.port, bench.rest.key))).load(range(2))
         run = Run(bench)
         for loaded, size in zip([0, *sizes], sizes, strict=False):
-            bulk = run.load(range(loaded // world.BLOCK, size // world.BLOCK))
+            run.load(range(loaded // world.BLOCK, size // world.BLOCK))
             reads = run.reads(size, empty_route)
             route = reads["As-of"][-1]
-            times = reads | {"One write": [*run.single_write(), route], "1,000 claims": [*bulk, route]}
+            times = reads | {"One write": [*run.single_write(), route]}
             for name, (floor, here, rest, route) in times.items():
                 figures = map(doors.figure, (floor, route, here, rest))
                 rows.append([name, f"{size:,}", *figures, f"{rest / (floor + route):.1f}x"])

@@ -13,7 +13,7 @@ from pathlib import Path
 import anyio.from_thread
 import mcp
 
-from benchmarks import console, doors, world
+from benchmarks import console, doors, marks, world
 from benchmarks.cases import CASES, Case, Scene
 from benchmarks.doors import KG, Fields, InProcess, Rest, print_table, seconds
 from benchmarks.scripted_model import ScriptedModel
@@ -83,6 +83,7 @@ def measure(store: str, size: int, cases: Sequence[Case] = CASES) -> None:
         with closing(open_engine(Settings.from_environment(data, settings))) as engine:
             here = InProcess(engine, rest.space)
             here.perform("recall", {"query": "Build the index"})
+            marks.wait_for_vectors(engine)
             through(
                 "In process", Scene(here, size), lambda case, fields: here.perform(case.operation, fields), [*cases]
             )

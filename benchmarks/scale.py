@@ -3,13 +3,20 @@
 import statistics
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks import doors, world
 from benchmarks.doors import Rest, print_table, seconds
 
 _SPACES = 1000
+
+
+def _load_apart(port: int, key: str, space: str, blocks: range) -> None:
+    """In a process of its own, so that the reader does not wait for this one's interpreter."""
+    rest = Rest(port, key)
+    rest.space = space
+    world.load(rest, blocks)
 
 
 def _read(rest: Rest, number: int) -> float:
@@ -28,12 +35,13 @@ def _disk(folder: Path) -> int:
 
 
 def one_space(folder: Path, blocks: int) -> list[list[str]]:
-    with doors.served(folder, doors.NO_MODEL) as (rest, pid), ThreadPoolExecutor(1) as pool:
-        world.load(rest, range(blocks - 1))
+    with doors.served(folder, doors.NO_MODEL) as (rest, pid), ProcessPoolExecutor(1) as pool:
+        first = max(1, blocks - 3)
+        world.load(rest, range(first))
         reader = Rest(rest.port, rest.key)
         reader.space = space = rest.space
         idle, busy = [_read(reader, number) for number in range(1000)][500:], list[float]()
-        loading = pool.submit(world.load, rest, range(blocks - 1, blocks))
+        loading = pool.submit(_load_apart, rest.port, rest.key, space, range(first, max(2, blocks)))
         while not loading.done():
             busy.append(_read(reader, len(busy)))
         loading.result()
