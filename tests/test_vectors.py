@@ -176,6 +176,21 @@ def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
         assert (first(space, "tea"), first(space, "tea", rerank=True)) == (["Tea."], ["Tea is poured at four."])
 
 
+def test_long_texts_that_differ_in_one_word_are_never_taken_for_repeats(model, tmp_path):
+    setting = (
+        "After the long meeting about budgets, hiring, vendors, travel, security reviews, office moves, printers, "
+        "laptops, parking, catering and holiday plans, the whole platform team agreed that nightly backups stay"
+    )
+    states = ("on", "off", "enabled", "disabled", "paused", "manual", "local", "remote")
+    with opened(tmp_path) as space:
+        settled(space)
+        space.add_memories(memories=[{"text": f"{setting} {state}"} for state in states], interpret=False)
+        settled(space)
+        hits = space.recall(query="nightly backups")["items"]
+        assert [hit["text"] for hit in hits if "duplicate" in str(hit["why"])] == []
+        assert (len(hits), space.get_stats()["duplicates"]) == (len(states), 0)
+
+
 def test_everyday_questions_get_their_answer_first(model, tmp_path):
     with opened(tmp_path) as space:
         settled(space)

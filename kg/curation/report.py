@@ -40,14 +40,9 @@ def get_stats(call: Call, request: Request) -> Stats:
         types, holds = index.entries["type"][:size], index.holding(snapshot.valid_at, snapshot.known_at)[:size]
         memories = np.flatnonzero(holds & (types == MEMORY))
         rows = index.entries["first_row"][memories]
-        prints = np.stack(
-            [
-                index.rows["term_bits"][rows],
-                index.rows["length"][rows].astype(np.int64),
-                index.entries["specifics"][memories],
-            ],
-            axis=1,
-        )
+        lengths, specifics = index.rows["length"][rows].astype(np.int64), index.entries["specifics"][memories]
+    terms = np.array([hash(index.terms_of(row)) for row in rows.tolist()], np.int64)
+    prints = np.stack([terms, lengths, specifics], axis=1)
     repeated = np.delete(memories, np.unique(prints, axis=0, return_index=True)[1])
     listed = {name: np.flatnonzero(states.masks[name] & states.beliefs) for name in ("fading", "archived")} | {
         "duplicates": repeated

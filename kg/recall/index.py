@@ -8,7 +8,7 @@ import math
 import re
 import threading
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
@@ -62,8 +62,8 @@ _ROW_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     # `scale` makes a row's vector one long. It is 0 until the row is embedded.
     **dict.fromkeys(("length", "scale"), (np.float32, 0)),
     "key": (np.int64, 0),
-    # One bit for each of its telling terms, by their hash.
-    "term_bits": (np.int64, 0),
+    # Where its terms end in `_prose_terms`.
+    "terms_end": (np.int64, 0),
 }
 
 
@@ -138,10 +138,17 @@ class SpaceIndex:
         self._entries_of: dict[str, tuple[int, ...]] = {}
         # What the columns do not say of each fact. Facts are small, so a hit on one need not be read from the graph.
         self._facts: dict[int, str] = {}
+        # The hashes of each prose row's terms, by which repeats are told from texts that are only alike.
+        self._prose_terms = array("q")
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
 
     def size_in_bytes(self) -> int:
-        return 20_000 + self.vectors.nbytes + 750 * self.rows.size + 4 * self.term_count + 200 * len(self.postings)
+        terms = 4 * self.term_count + 8 * len(self._prose_terms) + 200 * len(self.postings)
+        return 20_000 + self.vectors.nbytes + 750 * self.rows.size + terms
+
+    def terms_of(self, row: int) -> frozenset[int]:
+        ends = self.rows["terms_end"]
+        return frozenset(self._prose_terms[ends[row - 1] if row else 0 : ends[row]])
 
     def directory(self, known_at: int) -> Directory:
         return self._directory.as_known(known_at)
@@ -350,12 +357,19 @@ class SpaceIndex:
             self.facets[key].append(entry)
         for start, stop, chunk in wording.passages():
             words = analysis.words(chunk)
-            telling = [analysis.term(word) for word in words if word not in analysis.STOP_WORDS]
-            bits = sum({1 << hash(term) % 63 for term in telling})
-            key = text_key(self.birth, chunk)
-            row = self.rows.append(entry=entry, start=start, end=stop, length=len(telling), key=key, term_bits=bits)
-            for word, count in Counter(words).items():
-                self.postings[analysis.term(word)].extend([row] * count)
+            terms = list(map(analysis.term, words))
+            if columns["type"] <= MEMORY:
+                self._prose_terms.extend(set(map(hash, terms)))
+            row = self.rows.append(
+                entry=entry,
+                start=start,
+                end=stop,
+                length=sum(word not in analysis.STOP_WORDS for word in words),
+                key=text_key(self.birth, chunk),
+                terms_end=len(self._prose_terms),
+            )
+            for term in terms:
+                self.postings[term].append(row)
             self.term_count += len(words)
             if chunk.strip():
                 self.unembedded[row] = chunk

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -239,12 +240,12 @@ class Ranking:
         keys, scales = index.rows["key"], index.rows["scale"]
         alike = kept.setdefault(int(index.entries["specifics"][hit.entry]), [])
         repeats = bool((keys[alike] == keys[hit.row]).any())
-        # One may add words to the other. If each has a word that the other lacks, as "on" and "off", they differ.
-        bits, own = index.rows["term_bits"], index.rows["term_bits"][hit.row]
-        rows = [row for row in alike[:100] if scales[row] and (bits[row] | own) in (own, bits[row])]
+        rows = [row for row in alike[:100] if scales[row]]
         if not repeats and scales[hit.row] and rows:
             dots = index.vectors[rows].astype(np.float32) @ index.vectors[hit.row].astype(np.float32)
-            repeats = bool((dots * scales[rows]).max() * scales[hit.row] > _SAME)
+            near, own = compress(rows, dots * scales[rows] * scales[hit.row] > _SAME), index.terms_of(hit.row)
+            # One may add words to the other. If each has a word that the other lacks, as "on" and "off", they differ.
+            repeats = any(own <= other or other <= own for other in map(index.terms_of, near))
         if not repeats:
             alike.append(hit.row)
         return repeats
