@@ -316,3 +316,10 @@ def test_a_row_is_refused_for_the_same_field_with_a_space_and_without(space, mod
         except Invalid as error:
             refused = error.faults[0].field.removeprefix("claims[0].")
         assert (fault_of(claim, instants.now(), "UTC") or "").partition(":")[0] == refused, claim
+
+
+def test_the_secrets_that_were_redacted_are_counted(kg, tmp_path):
+    rows = "subject,predicate,value\n{0},wifi_password,Hunter22x\n{0},floor,3\n{0},admin_password,Zebra77qx\n"
+    assert "; 2 secrets redacted." in kg("import", saved(tmp_path, "a.csv", rows.format("Office"))).stdout
+    other = saved(tmp_path, "b.csv", rows.format("Depot"))
+    assert [kg.json("import", other, *flags)["redacted"] for flags in (["--dry-run"], [], [])] == [2, 2, 0]

@@ -39,7 +39,7 @@ class _Import:
             json.dumps({name: each for name, each in asdict(options).items() if each}, sort_keys=True).encode()
         )
         self.id = "import-" + digest.hexdigest()[:20]
-        self.counts = {"loaded": 0, "loaded_before": 0, "conflicts": 0}
+        self.counts = {"loaded": 0, "loaded_before": 0, "conflicts": 0, "redacted": 0}
         self._history: Json = {}
 
     def precheck(self) -> None:
@@ -54,15 +54,18 @@ class _Import:
             if fault := fault_of(row.claim, at, self._spool.zone):
                 self._spool.refuse(row.line, fault)
 
-    def check(self) -> None:
+    def check(self, dry_run: bool) -> None:
         for batch in self._missing("Checking"):
-            self._send(batch, dry_run=True, drop_faulty=True)
+            # If a load follows, that does the counting.
+            if (reply := self._send(batch, dry_run=True, drop_faulty=True)) and dry_run:
+                self.counts["redacted"] += len(reply["redacted"])
 
     def load(self, skip_invalid: bool) -> None:
         for batch in self._missing("Loading"):
             if reply := self._send(batch, dry_run=False, drop_faulty=skip_invalid):
                 self.counts["loaded"] += _rows_in(batch, reply)
                 self.counts["conflicts"] += len(reply["conflicts"])
+                self.counts["redacted"] += len(reply["redacted"])
             elif not skip_invalid:
                 # A row can pass alone and fail after earlier rows are in, as a name that they made ambiguous does.
                 return
@@ -171,7 +174,7 @@ def run(connection: Connection, arguments: Namespace, common: Json) -> int:
             if may_load():
                 connection.ensure_space()
         if (zone or may_load()) and (arguments.dry_run or not arguments.skip_invalid):
-            job.check()
+            job.check(arguments.dry_run)
         if may_load():
             job.load(arguments.skip_invalid)
         report = {"import_id": job.id, "space": connection.space, "rows": spool.total, **job.counts}
@@ -220,6 +223,7 @@ def _report(report: Json, file: ClaimsFile, spool: Spool, arguments: Namespace) 
         "were loaded before": report["loaded_before"],
         "invalid skipped" + (f" (see {saved})" if saved else ""): faults,
         "conflicts opened": report["conflicts"],
+        "secrets redacted": report["redacted"],
     }
     aside = "".join(f"; {count:,} {what}" for what, count in asides.items() if count)
     count = total - faults - report["loaded_before"] if arguments.dry_run else report["loaded"]
