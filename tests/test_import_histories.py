@@ -262,6 +262,15 @@ def test_a_folder_gives_only_what_git_would_keep_and_no_secrets_binaries_or_link
     assert not any(item.interpret for item in found.values())
 
 
+def test_a_folder_leaves_out_installed_dependencies_whatever_their_folder_is_called(tmp_path):
+    kept = ["env/notes.md", "vendor/contract.md", "target/goals.md"]
+    installed = """py312/pyvenv.cfg py312/bin/activate tools/conda-meta/history tools/lib/a.py lib/site-packages/a.py
+        web/bower_components/a.js go/vendor/modules.txt go/vendor/a/a.go php/vendor/autoload.php
+        rust/target/CACHEDIR.TAG rust/target/debug/a.d shop.egg-info/PKG-INFO""".split()
+    folder = write(tmp_path, dict.fromkeys([*kept, *installed], "x"))
+    assert {item.body["metadata"]["path"] for item in items(folder)} == set(kept)
+
+
 def test_tables_are_left_to_the_table_reader_at_no_cost(tmp_path):
     rows = [{"subject": "a", "predicate": "mapping", "value": '"mapping": {"parent": 1}'}]
     write(

@@ -17,8 +17,12 @@ from .text_files import text_of
 
 _Rules = list[tuple[Path, GitIgnoreSpec]]
 _GENERATED = re.compile(
-    r"node_modules|__pycache__|.*(?:\.lock|-lock\.json|-lock\.yaml|\.min\.js|\.min\.css|\.map|\.svg)"
+    r"node_modules|bower_components|jspm_packages|site-packages|__pypackages__|__pycache__"
+    r"|.*(?:\.egg-info|\.lock|-lock\.json|-lock\.yaml|\.min\.js|\.min\.css|\.map|\.svg)"
 )
+# A folder called `env`, `target` or `vendor` may be anybody's own, so these are known by what their tools put in them.
+_MARKERS = ("pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
+_VENDOR_MARKERS = ("modules.txt", "autoload.php")
 _FRONT_MATTER = re.compile(r"---\r?\n(.*?)\r?\n---", re.DOTALL)
 _DATE = re.compile(r"""^(?:date|created):\s*["']?(\d{4}-\d\d-\d\d[^"'\r\n]*)""", re.MULTILINE)
 
@@ -77,6 +81,16 @@ def _is_ignored(path: Path, rules: _Rules) -> bool:
     return next((each for each in verdicts if each is not None), False)
 
 
+def _is_generated(path: Path) -> bool:
+    markers = _MARKERS + _VENDOR_MARKERS * (path.name == "vendor")
+    if _GENERATED.fullmatch(path.name):
+        return True
+    try:
+        return path.is_dir() and any((path / each).exists() for each in markers)
+    except PermissionError:
+        return False  # It is counted when it is entered.
+
+
 def _walk(folder: Path, rules: _Rules, options: Options) -> Iterator[Path]:
     try:
         rules, inside = rules + _rules(folder), sorted(folder.iterdir())
@@ -86,7 +100,7 @@ def _walk(folder: Path, rules: _Rules, options: Options) -> Iterator[Path]:
     for path in inside:
         if path.is_symlink():
             options.left_out["symbolic links"] += 1
-        elif path.name.startswith(".") or _GENERATED.fullmatch(path.name) or _is_ignored(path, rules):
+        elif path.name.startswith(".") or _is_generated(path) or _is_ignored(path, rules):
             options.left_out["hidden, ignored or generated files and folders"] += 1
         elif path.is_dir():
             yield from _walk(path, rules, options)
