@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kg.recall import vectors
+from kg.recall import service, vectors
 from kg.recall.models import LocalEmbedder, _find
 from kg.recall.vector_cache import VectorCache
 from kg.settings import Settings
@@ -130,6 +130,17 @@ def test_indexes_beyond_the_memory_limit_are_dropped_and_come_back(endpoint, tmp
         settled(space)
         assert [first(each, "dog") for each in spaces] == [[PETS[0]["text"]]] * 5
         assert len(space.engine.recall.indexes) == 1
+
+
+def test_with_no_model_too_the_index_of_what_another_process_erased_is_dropped(tmp_path, monkeypatch):
+    monkeypatch.setattr(service, "SWEEP_SECONDS", 0.05)
+    with opened(tmp_path, embedding_model="off") as space:
+        recall, ids = space.engine.recall, space.add_memories(memories=PETS)["ids"]
+        index = recall.index(space.engine.head(space.name))
+        monkeypatch.setattr(recall, "erased", lambda: None)
+        space.erase(ids=ids[:1], dry_run=False)
+        until(lambda: index.retired)
+        assert len(recall.indexes) == 0
 
 
 def test_a_vector_that_was_being_made_during_an_erasure_is_not_kept(tmp_path):

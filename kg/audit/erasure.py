@@ -80,7 +80,7 @@ def erase(call: Call, request: Erase) -> Erasure:
         made[:] = [(plan, plan.carry_out(draft))]
 
     commit(call, "erase", write, fill)
-    call.engine.recall.sweep()
+    call.engine.recall.erased()
     plan, receipt = made[0]
     return plan.reply(dry_run=False, receipt=receipt)
 
@@ -265,5 +265,5 @@ def _erase_space(call: Call, request: Erase) -> Erasure:
         while store.write(partial(delete_some, label)):
             pass
     reply.receipt = store.write(finish)
-    call.engine.recall.sweep()
+    call.engine.recall.erased()
     return reply

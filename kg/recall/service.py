@@ -1,6 +1,7 @@
 """What one process keeps for recall, and how it hears of the changes that it makes."""
 
 import logging
+import threading
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
@@ -17,6 +18,7 @@ from kg.recall.vectors import FEW, Started, Vectors
 from kg.records import Head, Touched
 from kg.settings import Settings
 
+SWEEP_SECONDS = 60.0
 _log = logging.getLogger(__name__)
 
 
@@ -27,6 +29,9 @@ class Recall:
         self.vectors = Vectors(engine, settings, self.indexes)
         self._rerank_model = settings.rerank_model
         self._reranker: Reranker | None = None
+        self._heads, self._closing = engine.heads, threading.Event()
+        self._sweeper = threading.Thread(target=self._sweep_forever, name="sweeper", daemon=True)
+        self._sweeper.start()
 
     def index(self, head: Head) -> SpaceIndex:
         """The space's index, holding every change up to this head."""
@@ -61,8 +66,22 @@ class Recall:
     def restored(self, head: Head) -> None:
         self.vectors.note_backlog(head.name, head.seq, head.seq)
 
-    def sweep(self) -> None:
-        self.vectors.sweep()
+    def erased(self) -> None:
+        """Drop what this process keeps of erased text. Others do the same within a minute."""
+        self.vectors.delete_unopened_cache()
+        self._sweep()
+
+    def _sweep(self) -> None:
+        heads = {head.birth: head for head in self._heads()}
+        self.indexes.drop_rewritten(heads)
+        self.vectors.sweep(heads)
+
+    def _sweep_forever(self) -> None:
+        while not self._closing.wait(SWEEP_SECONDS):
+            try:
+                self._sweep()
+            except Exception as error:
+                _log.warning("what other processes have erased cannot be dropped now (%s)", type(error).__name__)
 
     def reranker(self) -> Reranker | None:
         with suppress(OSError):
@@ -70,5 +89,7 @@ class Recall:
         return self._reranker
 
     def close(self) -> None:
+        self._closing.set()
+        self._sweeper.join()
         self.vectors.close()
         self.served.close()

@@ -1,10 +1,10 @@
 """The embedding model, and the thread that gives every indexed text its vector."""
 
 import logging
-import math
 import os
 import threading
 import time
+from collections.abc import Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from itertools import islice
@@ -18,6 +18,7 @@ from kg.recall.index import SpaceIndex
 from kg.recall.indexes import Indexes
 from kg.recall.models import Embedder, Embedding, EndpointEmbedder, LocalEmbedder
 from kg.recall.vector_cache import VectorCache, text_key
+from kg.records import Head
 from kg.settings import Settings
 
 Status = Literal["ready", "loading", "unavailable", "off"]
@@ -31,7 +32,6 @@ _SHORT = 400
 _GATHER_SECONDS = 0.2
 _QUIET_SECONDS = 0.75
 _ROWS_A_STEP = 256
-_SWEEP_SECONDS = 60.0
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +45,7 @@ class Vectors:
         # For each space that has some: about how many vectors are missing, and the last change that added to them.
         self._backlog: dict[str, tuple[int, int]] = {}
         self._lock, self._sweeping = threading.Lock(), threading.Lock()
-        self._cache_file, self._swept_at = settings.data / "vectors.sqlite", -math.inf
+        self._cache_file = settings.data / "vectors.sqlite"
         self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
         self._bulk_at = self._silent_until = 0.0
         self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
@@ -77,13 +77,16 @@ class Vectors:
             self.cache.put(index.birth, made, index.rewritten_seq, unless=lambda: index.retired)
             self._fill_from_cache(index, list(islice(reversed(index.unembedded), FEW)))
 
-    def sweep(self) -> None:
-        """Drop what this process keeps of erased text. Others do the same within a minute."""
-        heads = {head.birth: head for head in self._engine.heads()}
-        self._indexes.drop_rewritten(heads)
+    def delete_unopened_cache(self) -> None:
+        """With no model it cannot be opened, so erased text's vectors go only with all the others."""
         with self._sweeping:
             if self.cache is None:
                 VectorCache.delete(self._cache_file)
+
+    def sweep(self, heads: Mapping[str, Head]) -> None:
+        """Take erased text's vectors out of the cache. `heads` has every space, by its birth."""
+        with self._sweeping:
+            if self.cache is None:
                 return
             for birth, swept_seq in self.cache.swept().items():
                 if birth not in heads:
@@ -147,9 +150,8 @@ class Vectors:
             try:
                 if self.cache is None:
                     self._load_model()
-                if self.cache and time.monotonic() - self._swept_at > _SWEEP_SECONDS:
-                    self._swept_at = time.monotonic()
-                    self.sweep()
+                    # Another process may have erased something while the cache was closed.
+                    self.sweep({head.birth: head for head in self._engine.heads()})
                 done = [self._fill_space(space) for space in list(self._backlog)]
                 self.status = "ready" if all(done) else self.status
             except Exception as error:
@@ -161,7 +163,7 @@ class Vectors:
             if self.cache is None:
                 self._closing.wait(pause)
             else:
-                self._work.wait(_SWEEP_SECONDS if all(done) else pause)
+                self._work.wait(None if all(done) else pause)
                 self._closing.wait(_GATHER_SECONDS)
             pause = RETRY_SECONDS if all(done) else min(2 * pause, _LONGEST_RETRY_SECONDS)
 
