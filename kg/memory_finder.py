@@ -90,7 +90,8 @@ class MemoryFinder:
             each for clause in clauses(text) for term in clause.terms for each in lexicon.TRANSITIONS.get(term, ())
         }
         scores: defaultdict[int, float] = defaultdict(float)
-        for cue in _cues(text) | ended:
+        # In one order, since a sum of floats depends on it, and so would ties.
+        for cue in sorted(_cues(text) | ended):
             if places := self._postings.get(cue):
                 weight = math.log(1 + len(self._known) / len(places)) * (_SUBJECT_WEIGHT if cue in subjects else 1)
                 for place in places[-_LATEST:]:

@@ -117,7 +117,7 @@ class _Cleaner:
             self._take_value_out_of_text(model, prefix, promise)
             if self._object_became_value(model, prefix, promise):
                 keys -= {"object", "value"}
-        for key in keys:
+        for key in sorted(keys):
             if key in _NAMES:
                 fields[key] = self._name(fields[key], prefix + key)
             else:

@@ -10,6 +10,8 @@ from benchmarks.scripted_model import ScriptedModel
 from kg import instants
 from kg.curation import runs
 from kg.curation.sameness import may_be_one, says_the_same
+from kg.curation.survey import Survey
+from kg.engine import ADMIN, Call
 from kg.errors import Clash, Invalid
 from tests.support import Space, answers, claim, until
 from tests.test_pipeline import opened
@@ -165,8 +167,8 @@ def test_a_merged_memory_keeps_its_conclusions_and_a_later_end_is_named_by_the_u
     space.say(claim("Bo", "status", value="going", sources=ids[1:]))
     merge = space.act(action="merge", ids=ids)["change"]["seq"]
     assert space.values("Bo") == ["going"]
-    end = space.end(ids=ids[1:], valid_to="2030")["change"]["seq"]
-    assert texts(space, valid_at="2031") == space.values("Bo", valid_at="2031") == []
+    end = space.end(ids=ids[1:], valid_to="2930")["change"]["seq"]
+    assert texts(space, valid_at="2931") == space.values("Bo", valid_at="2931") == []
     assert space.undo(change=merge)["dependents"] == [end]
     assert space.verify()["faults"] == []
 
@@ -368,3 +370,11 @@ def test_runs_are_listed_with_their_counts_and_without_loading_their_actions(spa
         Counter(each["action"] for each in run["actions"]) for run in made[::-1]
     ]
     assert listed[0]["counts"]["merge"] == 3 and "curation/run_changes" not in asked
+
+
+def test_of_equally_rare_words_the_curator_always_follows_the_same(space):
+    words = [f"w{letter}x" for letter in "abcdefghijklmnopqrst"]
+    store(space, *words, whole := " ".join(words))
+    survey = Survey(Call(space.engine, ADMIN, space.name), None, None)
+    found = [survey.index.ids[each] for each in survey.sharing_words(whole, survey.open, 100)]
+    assert {space.get_item(id=each)["item"]["text"] for each in found} == {whole, *words[:8]}

@@ -319,3 +319,12 @@ def test_the_text_leaves_the_data_folders_bytes_and_was_never_in_the_log(tmp_pat
         assert len(server.http.get("/v1/spaces/ours/knowledge").json()["items"]) == 30
         assert server.http.get("/v1/spaces/ours/verification").json()["ok"]
     assert "violet" not in "".join(capfd.readouterr())
+
+
+def test_a_longer_name_is_judged_by_the_longest_erased_name_within_it(space):
+    # Many, since the order of a set once chose between the two names.
+    names = "Ann Bo Cy Di Ed Flo Gus Hal Ivo Jo".split()
+    people = [{"name": name, "aliases": [f"{name} van Dijk"]} for name in names]
+    firms = space.add_entities(entities=[{"name": f"{name} van Dijk Ltd"} for name in names])["entities"]
+    space.add_entities(entities=people)
+    assert sorted(erase(space, entities=names)["namesakes"]) == sorted(each["id"] for each in firms)

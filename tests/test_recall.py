@@ -240,3 +240,11 @@ def test_a_hit_from_the_index_is_the_item_that_the_graph_gives(space):
                 space.get_item(id=hit["id"], valid_at=reply["valid_at"], known_at=known_at)["item"].items()
                 <= hit.items()
             )
+
+
+def test_of_two_equally_rare_names_prose_about_the_first_leads(space):
+    names = ["Anka", "Bodo"]
+    space.say(*(claim(name, "likes", "Tea") for name in names))
+    space.add_events(events=[{"text": f"{name} waved."} for name in names], interpret=False)
+    for one, other in (names, names[::-1]):
+        assert texts(space, f"{one} or {other}", types=["event"])[0] == f"{one} waved."

@@ -322,3 +322,10 @@ def test_a_secret_value_is_not_kept_in_its_claims_words_or_row(space, given):
     written = space.say(claim("Office", "wifi_password", text=f"Join with {secret} today", origin=origin) | given)
     stored = space.get_item(id=written["ids"][0])["item"]
     assert (stored["text"], stored["origin"]["row"]) == ("Join with [redacted secret] today", "[redacted secret]")
+
+
+def test_redactions_are_listed_in_one_order(space):
+    secret = f"sk-{RANDOM}"
+    event = {"text": secret, "author": secret, "session": secret, "tags": [secret], "metadata": {"a": secret}}
+    fields = [each["field"] for each in space.add_events(events=[event], reason=secret)["redacted"]]
+    assert (fields, len(fields)) == (sorted(fields), 6)

@@ -140,7 +140,8 @@ class Scope:
     def _naming_members(self) -> set[Key]:
         asked = {name for node in self._finder.need(self._members) for name in _names(node)}
         names = self._names_holding(asked)
-        within = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, asked))})(?![^\W_])", re.IGNORECASE)
+        longest_first = "|".join(map(re.escape, sorted(asked, key=len, reverse=True)))
+        within = re.compile(rf"(?<![^\W_])(?:{longest_first})(?![^\W_])", re.IGNORECASE)
         longer = [each for each, own in names.items() if own.isdisjoint(asked) and any(map(within.search, own))]
         called = {node["id"]: Entity.from_row(node).name(self._at) for node in self._finder.need(longer)}
         self._members.update(

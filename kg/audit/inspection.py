@@ -35,7 +35,7 @@ class Inspection:
                 for each in found
                 if each.label in VERSIONS and group_of(each.right or spool.node(*each.key) or {}) not in groups
             ]
-        return found + [Difference("added", *key) for key in integrity.forged]
+        return found + [Difference("added", *key) for key in sorted(integrity.forged)]
 
     def _replay_all(self, partition: Partition) -> list[Difference]:
         spool, found, put_off = self._spool, [], []

@@ -77,7 +77,7 @@ class Survey:
         index, terms = self.index, set(map(analysis.term, analysis.words(text[:2000])))
         with index.lock:
             postings = sorted(
-                (index.postings[each] for each in terms if len(index.postings.get(each, ())) > 1), key=len
+                (index.postings[each] for each in sorted(terms) if len(index.postings.get(each, ())) > 1), key=len
             )[:_RAREST]
             if not postings:
                 return []

@@ -69,7 +69,7 @@ def walk(
         strengths = np.maximum(strengths - UNASKED, 0) / np.float32(1 - UNASKED)
     # Prose that names an entity is as near as a fact about it that was not asked for.
     named = question.name_terms - question.speaker_terms
-    if terms := [term for term in named if term in index.postings and term in question.terms]:
+    if terms := [term for term in question.terms if term in named and term in index.postings]:
         naming = index.rows["entry"][np.array(index.postings[max(terms, key=question.terms.__getitem__)])]
         strengths[naming[index.entries["type"][naming] <= MEMORY]] = UNASKED
     return strengths, distances
