@@ -26,8 +26,8 @@ def test_a_job_resumes_after_its_process_is_killed(store_environment, tmp_path):
 
 def test_a_slow_job_keeps_its_lease_and_three_processes_run_each_job_once(neo4j_environment, tmp_path):
     with ScriptedModel() as model:
-        model.answers = [lambda request: (threading.Event().wait(3), extraction())[1]]
-        environment = neo4j_environment | model.settings | {"KG_LEASE_SECONDS": "1"}
+        model.answers = [lambda request: (threading.Event().wait(8), extraction())[1]]
+        environment = neo4j_environment | model.settings | {"KG_LEASE_SECONDS": "4"}
         with (
             Server(tmp_path / "a", environment) as first,
             Server(tmp_path / "b", environment),

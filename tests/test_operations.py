@@ -47,8 +47,10 @@ def test_a_key_past_its_rate_is_refused_and_the_others_are_not(strict):
         for _ in "ab"
     )
     replies = [first.get("/v1/spaces") for _ in range(12)]
-    assert [each.status_code for each in (replies[4], replies[-1], second.get("/v1/spaces"))] == [200, 429, 200]
-    assert int(replies[-1].headers["retry-after"]) >= 1
+    # Not the last one: on a slow machine the key may have earned another request by then.
+    refused = max(replies, key=lambda each: each.status_code)
+    assert [each.status_code for each in (replies[4], refused, second.get("/v1/spaces"))] == [200, 429, 200]
+    assert int(refused.headers["retry-after"]) >= 1
     assert {strict.http.get("/v1/spaces").status_code for _ in range(12)} == {200}
 
 

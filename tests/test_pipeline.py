@@ -320,13 +320,13 @@ def test_the_days_budget_holds_jobs_back(space, model):
     while True:
         space.put_space(ingestion={"daily_tokens": needed})
         space.add_events(events=[{"text": "Two"}])
-        [job] = space.extract(wait=0.5)["items"]
+        [job] = space.extract(wait=0)["items"]
+        until(lambda job_id=job["id"]: space.get_job(id=job_id)["error"])
+        job = space.get_job(id=job["id"])
         if job["state"] != "failed":
             break
         assert "daily_tokens" in job["error"]
         needed = int(job["error"].split()[3].replace(",", ""))
-    until(lambda: space.get_job(id=job["id"])["error"])
-    job = space.get_job(id=job["id"])
     assert (job["state"], job["attempts"], len(model.requests)) == ("waiting", 0, 1)
     assert job["due_at"].endswith("T00:00:00Z")
     space.put_space(ingestion={"daily_tokens": 10_000})

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from kg.repository import block
 from kg.repository.editors import EDITORS
+from tests.generators import seeded
 from tests.support import ADMIN_KEY, KG, clean_environment, new_name
 
 NO_SERVER = {"KG_URL": "not a url", "KG_KEY": ""}
@@ -86,6 +87,7 @@ def clone(embedded_server, tmp_path):
     return lambda source, **settings: Clone(embedded_server, tmp_path / new_name(), source, **settings)
 
 
+@seeded(100)
 @given(st.none() | st.lists(st.sampled_from([b"\xef\xbb\xbf", b"\r\n", b"\n", b"\r", b"caf\xe9", b" "])).map(b"".join))
 def test_a_block_comes_out_without_a_trace(content):
     once = block.put(content, "one\ntwo", block.MARKDOWN)
