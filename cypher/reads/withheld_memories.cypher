@@ -3,7 +3,7 @@ UNWIND $uids AS uid
 MATCH (n:Memory {uid: uid})-[r:SUPPORTED_BY]->(told:Claim)
 WHERE @open_edge
 OPTIONAL MATCH (told)<-[:DERIVED_FROM]-(held:Claim)
-WHERE held.held_key IS NOT NULL AND held.recorded_from <= $known_at AND held.details CONTAINS '"quote":'
+WHERE held.held_key IS NOT NULL AND held.recorded_from <= $known_at
 OPTIONAL MATCH (held)-[:APPROVED_IN]->(c)
 WHERE c.recorded_at <= $known_at
 WITH n, told, count(held) - count(c) AS waiting

@@ -1,3 +1,3 @@
 UNWIND $uids AS uid
 MATCH (n:Event {uid: uid})
-RETURN n {.id, .author, .occurred_at, .recorded_from, .recorded_to, .details} AS node
+RETURN n {.id, .author, .occurred_at, .recorded_from, .recorded_to} AS node

@@ -33,7 +33,7 @@ def run(task: Task) -> None:
         conflict
         for conflict in conflicts
         if all(
-            settings.trusts_claim(claims[each].attributes | {"source_class": claims[each].source_class})
+            settings.trusts(claims[each].source_class, claims[each].attributes.get("author"))
             for each in conflict.claims
         )
     ]

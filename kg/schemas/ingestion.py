@@ -1,9 +1,8 @@
 """How a space reads prose, and the jobs that do it with a language model."""
 
-from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import regex
 from pydantic import AfterValidator, Field
@@ -46,10 +45,6 @@ class Ingestion(Request):
 
     def trusts(self, source_class: str, author: str | None) -> bool:
         return source_class not in ("tool", "web") or fold_name(author or "") in map(fold_name, self.trusted_tools)
-
-    def trusts_claim(self, details: Mapping[str, Any]) -> bool:
-        """Neither who made it nor what it rests on is untrusted."""
-        return "untrusted" not in details and self.trusts(details.get("source_class", "agent"), details.get("author"))
 
     def leaves_out(self, role: str | None, text: str) -> bool:
         try:

@@ -56,7 +56,7 @@ class Memory(Believed):
     type: Literal["memory"] = "memory"
     topic: str | None
     trusted: bool
-    """False if it came, even through its sources, from the web or an untrusted tool. It stays out of packs."""
+    """False if it came only from the web or a tool that the space does not trust. It stays out of packs."""
 
 
 class Existence(Reply):

@@ -205,7 +205,8 @@ class _Detection:
     def _may_close(self, claim: Claim) -> bool:
         """Not if it is itself in doubt."""
         details = claim.attributes
-        return self._settings.trusts_claim(details) and details.get("confidence", 1) >= self._settings.hold_below
+        trusted = self._settings.trusts(details.get("source_class", "agent"), details.get("author"))
+        return trusted and details.get("confidence", 1) >= self._settings.hold_below
 
     def _close(self, earlier: _Standing, later: _Standing, found: Finding) -> list[_Doubt]:
         """Close as much of the earlier as the later is news to. Gives what is left in doubt."""

@@ -17,7 +17,7 @@ from kg.writing.review import reject_claims
 from kg.writing.statements import link_mentions, read_facts
 
 _CARRIED_OVER = ("kind", "tags", "importance", "metadata", "pinned")
-_OF_THE_HELD_ALONE = ("held", "untrusted", "confidence", "premises", "copy_of")
+_OF_THE_HELD_ALONE = ("held", "confidence", "premises", "copy_of")
 
 
 def end(call: Call, request: End) -> WriteReply:
@@ -64,8 +64,6 @@ def correct(call: Call, request: Correct) -> WriteReply:
         labels = {key: marks.get(key) for key in ("from_label", "to_label")}
         void = restate(draft, wrong, labels | {"cause": "correction"}, mode="void", target=wrong.id, **period)
         details = labels | {key: marks.get(key) for key in _CARRIED_OVER} | references.sources(request.sources)
-        if "untrusted" in details:
-            raise Invalid("sources", "an untrusted source closes nothing, so it cannot be the ground of a correction")
         details["supersedes"] = [wrong.id]
 
         if version.type == "memory":

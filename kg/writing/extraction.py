@@ -190,8 +190,7 @@ class _Extraction:
 
     def _why_held(self, source: Source, proposal: Proposal, same: list[Claim]) -> str | None:
         if not source.trusted:
-            origin = f"{source.source_class} text" if source.source_class in ("tool", "web") else "a source"
-            return f"It comes from {origin} that the space does not trust."
+            return f"It comes from {source.source_class} text that the space does not trust."
         if _is_rejected(proposal, same):
             return "A reviewer has rejected this before."
         if proposal.confidence < self._hold_below:

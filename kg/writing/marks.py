@@ -5,11 +5,6 @@ from kg.records import Claim
 from kg.stores.base import Row
 
 
-def is_untrusted(support: list[Claim]) -> bool:
-    """Of live claims that say the same. One trusted claim vouches for all, as does one that was held and approved."""
-    return bool(support) and all(claim.details.get("untrusted") and "held" not in claim.details for claim in support)
-
-
 def marks_from(support: list[Claim], closers: list[Claim], start: int, end: int) -> Row:
     """Tags and metadata add up, the highest confidence and importance count, and the latest text and kind."""
     marks: Row = {}
@@ -39,7 +34,7 @@ def marks_from(support: list[Claim], closers: list[Claim], start: int, end: int)
         for judgement, conflict_id in claim.doubts.items():
             if conflict_id:
                 marks.setdefault("conflicts", {})[judgement] = conflict_id
-    if is_untrusted(support):
+    if support and all(claim.details.get("untrusted") and "held" not in claim.details for claim in support):
         marks["untrusted"] = True
     if confidence != DEFAULT_CONFIDENCE:
         marks["confidence"] = confidence

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 
-import orjson
-
 from kg import ids, instants, modes
 from kg.errors import Clash, Invalid, NotFound
 from kg.records import Claim
 from kg.schemas.writes import Dated
 from kg.stores.base import Row
 from kg.writing.draft import Draft
-from kg.writing.marks import is_untrusted
 
 _NOT_LIVE = {"held": "waits for review", "retracted": "has been retracted", "rejected": "has been rejected"}
 
@@ -67,7 +64,7 @@ class References:
         return {author for each in item_ids or () if (author := self.events.get(each, {}).get("author"))}
 
     def sources(self, item_ids: list[str] | None) -> Row:
-        """The details of a claim with these sources: their ids, their trust, and when their first event occurred."""
+        """The details of a claim with these sources: their ids, and when the first event behind them occurred."""
         if not item_ids:
             return {}
         found: dict[str, int | None] = {}
@@ -79,17 +76,8 @@ class References:
                 status = "retracted" if event else next((claim.status for claim in self.claims(item_id)), "")
                 raise Invalid("sources", f"{item_id!r} {_NOT_LIVE.get(status, 'is not an id in this space')}")
             found |= live
-        details: Row = {"sources": list(found)}
-        if times := [time for time in found.values() if time is not None]:
-            details["source_time"] = min(times)
-        if any(map(self._is_untrusted, item_ids)):
-            details["untrusted"] = True
-        return details
-
-    def _is_untrusted(self, item_id: str) -> bool:
-        if event := self.events.get(item_id):
-            return "untrusted" in orjson.loads(event["details"])
-        return is_untrusted([claim for claim in self.claims(item_id) if claim.live])
+        times = [time for time in found.values() if time is not None]
+        return {"sources": list(found), "source_time": min(times)} if times else {"sources": list(found)}
 
 
 def valid_period(draft: Draft, item: Dated, details: Row, default_start: int | None) -> tuple[int | None, int | None]:

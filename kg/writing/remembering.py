@@ -4,6 +4,7 @@ from kg import instants
 from kg.engine import Call
 from kg.errors import Invalid
 from kg.schemas.agents import Remember, Stated
+from kg.schemas.ingestion import ingestion_of
 from kg.schemas.replies import WriteReply
 from kg.schemas.writes import NewKnowledge, NewMemory, given
 from kg.writing.commit import commit
@@ -26,7 +27,7 @@ def remember(call: Call, request: Remember) -> WriteReply:
             raise Invalid(*faults[0], *faults[1:], code=error.code, **error.extra) from None
         if not request.claims:
             return
-        if "untrusted" in draft.claims[draft.reply_ids[0]].details:
+        if not ingestion_of(draft.head.ingestion).trusts(request.source_class or "agent", request.author):
             raise Invalid("claims", "count at once, so they cannot come from an untrusted source; send the text alone")
         take_claims(draft, [_as_claim(each, request, draft.reply_ids[0], draft.at) for each in request.claims])
         # News that ends a text of several facts need not bear on them all, so it is their source but not their premise.

@@ -94,7 +94,7 @@ class Source:
     def of_memory(cls, claim: Claim, head: Head) -> "Source":
         details = claim.details
         source_class, author = details.get("source_class", "agent"), details.get("author")
-        trusted, time = ingestion_of(head.ingestion).trusts_claim(details), claim.valid_from or 0
+        trusted, time = ingestion_of(head.ingestion).trusts(source_class, author), claim.valid_from or 0
         # A day's margin, since a zone's offset cannot be had at the very ends of the calendar.
         offset = instants.offset_minutes(min(max(time, instants.EARLIEST + DAY), instants.LATEST - DAY), head.time_zone)
         speaker = None if source_class in ("tool", "web") else author

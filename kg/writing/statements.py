@@ -53,10 +53,6 @@ def _take_knowledge(draft: Draft, references: References, item: NewKnowledge) ->
     if item.object is None and item.value is None and meaning.inverse:
         raise Invalid("object", f"is required, since {meaning.name} is {meaning.stands_for} turned round")
     details, start, end, superseded = _shared(draft, references, item)
-    if "untrusted" in details:
-        if superseded:
-            raise Invalid("supersedes", "an untrusted source closes nothing; leave this out")
-        details["held"] = "It rests on a source that the space does not trust."
     if item.origin:
         details["origin"] = item.origin.model_dump()
     claim_id = draft.ids.next(ids.CLAIM)
@@ -128,7 +124,6 @@ def take_memory(draft: Draft, references: References, item: NewMemory) -> None:
         details["author"] = authors.pop()
     if not ingestion_of(draft.head.ingestion).trusts(details.get("source_class", "agent"), details.get("author")):
         details["untrusted"] = True
-    if "untrusted" in details:
         if superseded:
             raise Invalid("supersedes", "an untrusted source closes nothing; leave this out, and the two are compared")
         if item.topic:
