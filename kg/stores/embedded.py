@@ -1,10 +1,11 @@
 """ArcadeDB, in this process. One process owns its files. Times are kept as plain integers."""
 
-import gc
+import math
 import os
 import re
 import shutil
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,49 +13,14 @@ from typing import Any
 import orjson
 from filelock import FileLock, Timeout
 
-from kg.errors import Invalid, Unavailable
+from kg.errors import Unavailable
 from kg.stores.base import Row, Store, T
+from kg.stores.java import Java
 
 _INDEXED_PROPERTY = re.compile(r"FOR \(\w+:(\w+)\) (?:REQUIRE |ON \()\w+\.(\w+)")
 # Converting a text holds up every other thread, and takes several times its size in memory.
 _ROWS_A_TEXT, _LONG_TEXT = 500, 1000
-_ENOUGH_HEAP = re.compile(r"[1-9]\d*g|(25[6-9]|2[6-9]\d|[3-9]\d\d|[1-9]\d{3,})m", re.IGNORECASE)
-_USUAL_HEAP = 400e6
-_JAVA_OPTIONS = (
-    "-Darcadedb.txWalFlush=2",  # Without this a commit does not reach the disk.
-    "-XX:+UseSerialGC",  # The smallest in memory, and the fastest on few cores.
-    # The heap stays small, grows only while a very large change needs it, and is then given back.
-    "-Darcadedb.maxPageRAM=112",
-    "-Xms176m",
-    "-Xmn128m",
-    "-XX:MinHeapFreeRatio=20",
-    "-XX:MaxHeapFreeRatio=40",
-    "-XX:-ShrinkHeapInSteps",
-    "-XX:+UseCompactObjectHeaders",
-    "-Xrs",  # Signals are Python's, so that a server can finish its requests.
-    "--enable-native-access=ALL-UNNAMED",
-    "--add-opens=java.base/java.lang=ALL-UNNAMED",
-    "--add-opens=java.base/java.nio.channels.spi=ALL-UNNAMED",
-    "--add-opens=java.base/java.util.concurrent.atomic=ALL-UNNAMED",
-)
-
-
-def _start_java(heap: str) -> Any:
-    """Start the Java runtime that comes with ArcadeDB, and return its class loader."""
-    try:
-        import jpype
-        from arcadedb_embedded import jvm
-    except ImportError:
-        raise Unavailable("the embedded store is not built for this platform; set KG_NEO4J_URI to use Neo4j") from None
-    if not jpype.isJVMStarted():
-        jars = [str(jar) for jar in Path(jvm.get_jar_path()).glob("*.jar")]
-        jpype.startJVM(jvm.get_bundled_jre_lib_path(), f"-Xmx{heap}", *_JAVA_OPTIONS, classpath=jars, interrupt=False)
-        # After each of Python's collections JPype would size up the whole heap, and often stop for Java's too.
-        gc.callbacks[:] = [each for each in gc.callbacks if getattr(each, "__module__", "") != "_jpype"]
-        # ArcadeDB's own logger is talkative and writes to the working folder.
-        jpype.JClass("com.arcadedb.log.LogManager").instance().setLogger(jpype.JClass("com.arcadedb.log.Slf4jLogger")())
-        jpype.JClass("java.util.logging.Logger").getLogger("").setLevel(jpype.JClass("java.util.logging.Level").SEVERE)
-    return jpype.JClass
+_SIZING_SECONDS = 10
 
 
 class EmbeddedStore(Store):
@@ -63,19 +29,16 @@ class EmbeddedStore(Store):
     browsable = False
 
     def __init__(self, folder: Path, heap: str) -> None:
-        if not _ENOUGH_HEAP.fullmatch(heap):
-            raise Invalid("KG_HEAP", "must be 256m or more, written as 512m or 4g")
+        self._java, self._folder = Java(heap), folder
         folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._owner = FileLock(folder.with_suffix(".lock"), thread_local=False)
         try:
             self._owner.acquire(timeout=0)
         except Timeout:
             raise Unavailable(f"another process has the store in {folder} open") from None
-        java = _start_java(heap)
-        self._json = java("com.arcadedb.serializer.json.JSONObject")
-        self._rows_as_json = java("com.arcadedb.python.RowBatcher").nextJsonBatch
-        self._runtime, self._collect_above = java("java.lang.Runtime").getRuntime(), _USUAL_HEAP
-        factory = java("com.arcadedb.database.DatabaseFactory")
+        self._json = self._java.load("com.arcadedb.serializer.json.JSONObject")
+        self._rows_as_json = self._java.load("com.arcadedb.python.RowBatcher").nextJsonBatch
+        factory = self._java.load("com.arcadedb.database.DatabaseFactory")
         if not folder.exists():
             # Made aside and then moved, so that a kill never leaves half a store.
             unfinished = folder.with_suffix(".new")
@@ -86,12 +49,15 @@ class EmbeddedStore(Store):
         self._erased = folder.with_suffix(".erased")
         # Writers that share a page would fail at commit, so they take turns.
         self._writing = threading.Lock()
+        self._sized_at = -math.inf
+        self._fit_cache()
 
     def read_text(self, text: str, parameters: Row) -> list[Row]:
         return self._run(self._database.query, text, parameters)
 
     def write_text(self, work: Callable[[Callable[[str, Row], list[Row]]], T]) -> T:
         with self._writing:
+            self._fit_cache()
             self._database.begin()
             try:
                 result = work(lambda text, parameters: self._run(self._database.command, text, parameters))
@@ -110,15 +76,14 @@ class EmbeddedStore(Store):
             received = str(self._rows_as_json(results, _ROWS_A_TEXT))
             rows += (some := orjson.loads(received))
             if len(sent) + len(received) > _LONG_TEXT:
-                self._keep_heap_small()
+                self._java.keep_heap_small()
             if len(some) < _ROWS_A_TEXT:
                 return rows
 
-    def _keep_heap_small(self) -> None:
-        """Left to itself the heap grows to its limit before old garbage is collected."""
-        if self._runtime.totalMemory() > self._collect_above:
-            self._runtime.gc()
-            self._collect_above = max(_USUAL_HEAP, 1.3 * self._runtime.totalMemory())
+    def _fit_cache(self) -> None:
+        if time.monotonic() - self._sized_at > _SIZING_SECONDS:
+            self._sized_at = time.monotonic()
+            self._java.fit_cache(sum(each.stat().st_size for each in self._folder.glob("*.bucket")))
 
     def define(self, statements: list[str]) -> None:
         schema = self._database.getSchema()
