@@ -12,8 +12,8 @@ from kg.writing.draft import Draft
 from kg.writing.revision import Revision
 
 _LONGEST_CAPTION = 80
-# Keeps one statement's parameters small when a merge or a declaration touches very much.
-_ROWS_A_STATEMENT = 5000
+# Converting a statement's parameters holds up every other thread, and Neo4j can run one while the next is made.
+_ROWS_A_STATEMENT = 500
 _PLURAL = {"knowledge": "knowledge", "memory": "memories"}
 
 
