@@ -121,6 +121,7 @@ class Caller:
     key_id: str
     role: Role
     spaces: tuple[str, ...] | None = None  # None is every space.
+    in_console: bool = False
 
     def reaches(self, space: str) -> bool:
         return self.spaces is None or space in self.spaces

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
@@ -53,14 +54,19 @@ class Space:
     """A new space. Each operation is a method that takes its fields and gives its reply as JSON would."""
 
     def __init__(self, engine, name=None, **settings):
-        self.engine, self.name = engine, name or new_name()
+        self.engine, self.name, self.caller = engine, name or new_name(), ADMIN
         self.put_space(**settings)
 
     def __getattr__(self, operation):
         if operation not in OPERATIONS:
             raise AttributeError(operation)
-        call = Call(self.engine, ADMIN, self.name)
+        call = Call(self.engine, self.caller, self.name)
         return lambda **fields: OPERATIONS[operation](call, fields).model_dump(mode="json", by_alias=True)
+
+    def in_console(self):
+        same = Space(self.engine, self.name)
+        same.caller = replace(ADMIN, in_console=True)
+        return same
 
     def say(self, *claims, **fields):
         return self.add_knowledge(claims=list(claims), **fields)

@@ -213,7 +213,7 @@ def test_an_item_goes_active_fading_archived_and_back_and_no_answer_about_time_c
         "Use tabs.",
     ]
     space.remember("Fresh news.", importance=0.1, valid_from="2001")
-    pack = space.build_context(actor="console")["text"]
+    pack = space.in_console().build_context()["text"]
     assert pack.index("Fresh news.") < pack.index("spare key")
     space.put_space(curation={"decay": False})
     assert state() == "active"
@@ -259,7 +259,7 @@ def test_what_was_reinforced_outranks_its_faded_twin(space, days_pass):
     for each in (ids[1], ids[0]):
         assert space.reinforce(ids=[each])["items"][0]["retrievability"] == 1
         assert (
-            space.recall(query="printers", actor="console")["items"][0]["id"]
+            space.in_console().recall(query="printers")["items"][0]["id"]
             == space.get_item(id=each)["versions"][0]["id"]
         )
         days_pass(100)

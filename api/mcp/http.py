@@ -52,7 +52,7 @@ class Endpoint:
         await (await asyncio.shield(self._manager)).handle_request({**scope, "call": call}, receive, send)
 
     async def _admit(self, request: Request) -> Call:
-        caller = await self._gate.caller(request)
+        caller = await run_in_threadpool(self._gate.identify, request)
         only = caller.spaces[0] if caller.spaces and len(caller.spaces) == 1 else "default"
         call = Call(self._engine, caller, request.query_params.get("space") or only)
         OPERATIONS["get_space"].authorise(call)

@@ -60,8 +60,8 @@ def create_app(engine: Engine, gate: Gate) -> FastAPI:
             }
         )
 
-    async def scrape(request: Request) -> Response:
-        if (await gate.caller(request)).spaces is not None:
+    def scrape(request: Request) -> Response:
+        if gate.identify(request).spaces is not None:
             raise Forbidden("the metrics cover every space, so they need a key for all spaces")
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 

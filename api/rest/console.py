@@ -46,18 +46,17 @@ def _neo4j_browser(settings: Settings) -> dict[str, str] | None:
 
 
 def add_routes(app: FastAPI, gate: Gate, settings: Settings) -> None:
-    async def new_code(request: Request) -> Response:
-        return JSONResponse({"code": gate.new_code(await gate.key_holder(request))})
+    def new_code(request: Request) -> Response:
+        return JSONResponse({"code": gate.new_code(gate.key_holder(request))})
 
-    async def session_for_key(request: Request) -> Response:
-        key_id = (await gate.key_holder(request)).key_id
-        return JSONResponse({"token": await run_in_threadpool(gate.new_session, key_id)})
+    def session_for_key(request: Request) -> Response:
+        return JSONResponse({"token": gate.new_session(gate.key_holder(request).key_id)})
 
     async def session_for_code(request: Request) -> Response:
         return JSONResponse({"token": await run_in_threadpool(gate.new_session, gate.redeem(request))})
 
-    async def me(request: Request) -> Response:
-        caller = await gate.caller(request)
+    def me(request: Request) -> Response:
+        caller = gate.identify(request)
         return JSONResponse({"key": caller.key_id, "role": caller.role, "browser": _neo4j_browser(settings)})
 
     app.add_route("/console/codes", new_code, ["POST"])

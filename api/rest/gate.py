@@ -5,8 +5,8 @@ Both travel in the Authorization header and never in a cookie, so another site c
 
 import hmac
 import secrets
+from dataclasses import replace
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from kg import keys
@@ -35,22 +35,23 @@ class Gate:
         # The one unused code of each key, with its expiry.
         self._codes: dict[str, tuple[str, int]] = {}
 
-    async def caller(self, request: Request) -> Caller:
+    def identify(self, request: Request) -> Caller:
+        """It may read the store, so it is not for the event loop."""
         secret = _bearer(request)
         if keys.is_admin_secret(secret, self._admin_key):
             caller = ADMIN
         elif secret.startswith(f"{_SESSION}."):
-            caller = await run_in_threadpool(self._in_session, secret)
+            caller = replace(self._in_session(secret), in_console=True)
         else:
-            caller = await run_in_threadpool(keys.authenticate, self._engine, secret)
+            caller = keys.authenticate(self._engine, secret)
         request.scope["key"] = caller.key_id
-        if caller is not ADMIN:
+        if caller.key_id != ADMIN.key_id:
             self._rates.count(caller.key_id)
         return caller
 
-    async def key_holder(self, request: Request) -> Caller:
-        caller = await self.caller(request)
-        if _bearer(request).startswith(f"{_SESSION}."):
+    def key_holder(self, request: Request) -> Caller:
+        caller = self.identify(request)
+        if caller.in_console:
             raise Forbidden("a session cannot prolong itself; sign in with a key")
         return caller
 

@@ -1,14 +1,17 @@
 """Serves one operation over HTTP: who is calling, then what they sent, then the reply."""
 
+import asyncio
 import logging
 import tempfile
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext
+from contextvars import copy_context
 from typing import IO, Any, TypeVar
 
+from pydantic import BaseModel
 from pydantic_core import from_json
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
@@ -21,9 +24,11 @@ from kg.transfer import ledger_file
 from .gate import Gate
 
 MOST_BODY_BYTES = 32 * 2**20
-_MOST_FILE_BYTES = 4 * 2**30
+_SMALL_BODY_BYTES, _MOST_FILE_BYTES = 2**16, 4 * 2**30
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 T = TypeVar("T")
+# Quicker to hand work to than Starlette's pool, which stays free for /healthz however busy this one is.
+_THREADS = ThreadPoolExecutor(40, "operation")
 _log = logging.getLogger(__name__)
 
 
@@ -35,33 +40,45 @@ def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Requ
     async def serve(request: Request) -> Response:
         request.scope["operation"] = operation.name
         in_path = dict(request.path_params)
-        call = Call(engine, await gate.caller(request), in_path.pop("space", ""))
-        operation.authorise(call)
+        space = in_path.pop("space", "")
+
+        def admit() -> Call:
+            call = Call(engine, gate.identify(request), space)
+            operation.authorise(call)
+            return call
+
+        # No stranger gets to send much. A small request is admitted and answered in one hop to a thread.
+        admitted = None if _is_small(request) else await guarded(operation.name, admit)
         is_file = operation.request is Restore and request.headers.get("content-type") == ledger_file.MEDIA_TYPE
         file = await _spooled(request) if is_file else None
         body = await _body(request) if takes_body(operation) and not is_file else None
 
         def answer() -> Response:
             with file or nullcontext():
-                reply = operation(call, _fields(operation, request, in_path, body), file)
-            if isinstance(reply, Document):
-                headers = {
-                    "Content-Disposition": f'attachment; filename="{reply.name}"',
-                    "X-Content-Type-Options": "nosniff",
-                }
-                if isinstance(reply, Download):
-                    return StreamingResponse(reply.chunks(), headers=headers, media_type=reply.media_type)
-                return Response(reply.text, headers=headers, media_type=reply.media_type)
-            return Response(reply.__pydantic_serializer__.to_json(reply, by_alias=True), media_type="application/json")
+                return _response(operation(admitted or admit(), _fields(operation, request, in_path, body), file))
 
         return await guarded(operation.name, answer)
 
     return serve
 
 
+def _is_small(request: Request) -> bool:
+    headers = request.headers
+    return "transfer-encoding" not in headers and int(headers.get("content-length", 0)) <= _SMALL_BODY_BYTES
+
+
+def _response(reply: BaseModel) -> Response:
+    if not isinstance(reply, Document):
+        return Response(reply.__pydantic_serializer__.to_json(reply, by_alias=True), media_type="application/json")
+    headers = {"Content-Disposition": f'attachment; filename="{reply.name}"', "X-Content-Type-Options": "nosniff"}
+    if isinstance(reply, Download):
+        return StreamingResponse(reply.chunks(), headers=headers, media_type=reply.media_type)
+    return Response(reply.text, headers=headers, media_type=reply.media_type)
+
+
 async def guarded(operation: str, work: Callable[[], T]) -> T:
     try:
-        return await run_in_threadpool(work)
+        return await asyncio.get_running_loop().run_in_executor(_THREADS, copy_context().run, work)
     except KgError:
         raise
     except Exception as error:

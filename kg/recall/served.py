@@ -62,7 +62,7 @@ class ServedLog:
         }
         self._waiting.append(present(entry))
         # A reviewer's look is no use, and of a search's hits only the first few are.
-        if actor != "console":
+        if not call.caller.in_console:
             attention.note_use(call, snapshot.head, item_ids if pack is not None or session else item_ids[:_USED_HITS])
         return served_id
 
