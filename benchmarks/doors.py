@@ -134,8 +134,8 @@ def empty_neo4j() -> None:
 
 
 @contextmanager
-def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
-    """A server and its process id."""
+def served(data: Path, settings: dict[str, str], gently: bool = False) -> Iterator[tuple[Rest, int]]:
+    """A server and its process id. In the end it is killed, or else stopped gently."""
     key = secrets.token_hex(16)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("KG_")}
     with subprocess.Popen(
@@ -148,7 +148,7 @@ def served(data: Path, settings: dict[str, str]) -> Iterator[tuple[Rest, int]]:
             [port] = re.findall(r"127.0.0.1:(\d+)", server.stdout.readline() if server.stdout else "")
             yield Rest(int(port), key), server.pid
         finally:
-            server.kill()
+            (server.terminate if gently else server.kill)()
 
 
 def peak_bytes(pid: int) -> int:

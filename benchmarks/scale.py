@@ -30,6 +30,10 @@ def _p95(times: list[float]) -> float:
     return statistics.quantiles(times, n=20)[-1]
 
 
+def _both(times: list[float]) -> str:
+    return " and ".join(f"{each:.1f} s" for each in times)
+
+
 def _disk(folder: Path) -> int:
     return sum(each.stat().st_size for each in folder.rglob("*") if each.is_file())
 
@@ -45,24 +49,24 @@ def one_space(folder: Path, blocks: int) -> list[list[str]]:
         while not loading.done():
             busy.append(_read(reader, len(busy)))
         loading.result()
-        first_search = seconds(rest, "recall", {"query": "Where does Person 7 live?"})
         peak = doors.peak_bytes(pid)
-    # That server was killed, so the first of these starts also recovers its store.
-    starts = []
+    # That server was killed, so the first of these starts also recovers its store, and finds no saved index.
+    starts, searches = [], []
     for _ in range(2):
         started = time.perf_counter()
-        with doors.served(folder, doors.NO_MODEL) as (rest, _):
+        with doors.served(folder, doors.NO_MODEL, gently=True) as (rest, _):
             rest.space = space
             _read(rest, 0)
             starts.append(time.perf_counter() - started)
+            searches.append(seconds(rest, "recall", {"query": "Where does Person 7 live?"}))
     return [
         [
             "An as-of read's p95: idle, and during a bulk load",
             f"{_p95(idle):.1f} and {_p95(busy):.1f} ms; {_p95(busy) / _p95(idle):.1f}x",
         ],
-        ["The first search, which builds the index", f"{first_search:.1f} s"],
         ["Peak memory", f"{peak / 1e6:,.0f} MB"],
-        ["From the start to a first answer, after a kill", " and ".join(f"{each:.1f} s" for each in starts)],
+        ["From the start to a first answer: after a kill, and after a stop", _both(starts)],
+        ["Then the first search", _both(searches)],
     ]
 
 

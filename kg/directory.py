@@ -13,6 +13,10 @@ def lookup_key(space: str, name: str) -> str:
     return f"{space}/{ids.short_hash(fold_name(name))}"
 
 
+def _no_rows(query: str, /, **parameters: object) -> list[Row]:
+    return []
+
+
 class Directory:
     def __init__(self, run: Run, space: str, known_at: int) -> None:
         self._run, self._space, self.known_at = run, space, known_at
@@ -23,7 +27,7 @@ class Directory:
     @classmethod
     def in_memory(cls, space: str) -> "Directory":
         """One that asks no store, and knows only the names that it is given."""
-        return cls(lambda query, /, **parameters: [], space, 0)
+        return cls(_no_rows, space, 0)
 
     def as_known(self, known_at: int) -> "Directory":
         """The same entities, as known at another time."""

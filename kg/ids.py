@@ -7,6 +7,8 @@ from binascii import b2a_base64
 from functools import lru_cache
 from typing import Literal
 
+from xxhash import xxh3_64_intdigest
+
 Prefix = Literal["c", "e", "k", "m", "n", "p", "x"]
 CLAIM: Prefix = "c"
 EVENT: Prefix = "e"
@@ -41,6 +43,11 @@ def short_hash(text: str) -> str:
     """Stands for user text in a key, which must be short, ASCII and free of our separators."""
     digest = hashlib.blake2b(text.encode(), digest_size=12).digest()
     return b2a_base64(digest, newline=False).translate(_URL_SAFE).decode()
+
+
+def fingerprint(text: str) -> int:
+    """Stands for a text in memory. Unlike `hash`, it is the same in every process."""
+    return xxh3_64_intdigest(text.encode(errors="replace")) >> 1
 
 
 class IdMaker:

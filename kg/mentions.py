@@ -46,8 +46,8 @@ class NameSpotter:
     def learn(self, name: str) -> None:
         folded = fold_name(name)
         for token in _TOKEN.finditer(folded):
-            self._beginnings.setdefault(hash(folded[: token.end()]), False)
-        self._beginnings[hash(folded)] = True
+            self._beginnings.setdefault(ids.fingerprint(folded[: token.end()]), False)
+        self._beginnings[ids.fingerprint(folded)] = True
 
     def spot(self, text: str) -> list[tuple[int, int, str]]:
         """Where names stand in the text, as (first token, token after the last, folded name)."""
@@ -58,7 +58,7 @@ class NameSpotter:
         for first, (start, _) in enumerate(tokens):
             for last in range(first, len(tokens)):
                 name = folded[start : tokens[last][1]]
-                whole = self._beginnings.get(hash(name))
+                whole = self._beginnings.get(ids.fingerprint(name))
                 if whole is None:
                     break
                 if whole and name in _ORDINARY_WORDS:

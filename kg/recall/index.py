@@ -10,7 +10,6 @@ import threading
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from kg import text as analysis
 from kg.directory import Directory
+from kg.ids import fingerprint
 from kg.mentions import NameSpotter
 from kg.names import fold_name, fold_value
 from kg.prose.links import link_in
@@ -37,6 +37,7 @@ Mask = NDArray[np.bool_]
 _SPECIFIC = re.compile(r"\d+|(?<=[^.!?] )[A-Z]\w+|\b(?:not?|never)\b|n['’]t")
 _LASTING_KINDS = ("decision", "procedure", "convention", "identity", "langgraph")
 _FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
+_OF_THE_PROCESS = ("lock", "retired", "handed", "searched", "tried_seq", "attended_at", "neglect_as_of")
 # Each column's type, and its value where an entry has none.
 _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     "type": (np.int8, 0),
@@ -101,11 +102,15 @@ class Numbering(dict[str, int]):
 
 
 def facet(name: str, value: str) -> int:
-    return hash((name, value.casefold() if name == "kind" else value))
+    return fingerprint(f"{name}\0{value.casefold() if name == 'kind' else value}")
 
 
 def metadata_facets(metadata: Row) -> list[int]:
     return [facet(f"metadata {key}", fold_value(to_json(value))) for key, value in metadata.items()]
+
+
+def _no_numbers() -> "array[int]":
+    return array("i")
 
 
 class SpaceIndex:
@@ -119,9 +124,9 @@ class SpaceIndex:
         self.entries, self.rows = Table(_ENTRY_COLUMNS), Table(_ROW_COLUMNS)
         self.ids: list[str] = []
         # A term's rows, once for each time that it stands in one.
-        self.postings: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
-        self.facets: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
-        self.edges: defaultdict[int, array[int]] = defaultdict(partial(array, "i"))
+        self.postings: defaultdict[str, array[int]] = defaultdict(_no_numbers)
+        self.facets: defaultdict[int, array[int]] = defaultdict(_no_numbers)
+        self.edges: defaultdict[int, array[int]] = defaultdict(_no_numbers)
         self.sessions, self.authors, self.predicates, self.nodes = (Numbering() for _ in range(4))
         self.vectors: NDArray[np.int8] = np.zeros((0, 0), np.int8)
         self.unembedded: dict[int, str] = {}
@@ -141,6 +146,12 @@ class SpaceIndex:
         # The hashes of each prose row's terms, by which repeats are told from texts that are only alike.
         self._prose_terms = array("q")
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
+
+    def contents(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _OF_THE_PROCESS}
+
+    def restore(self, contents: dict[str, Any]) -> None:
+        vars(self).update(contents)
 
     def size_in_bytes(self) -> int:
         terms = 4 * self.term_count + 8 * len(self._prose_terms) + 200 * len(self.postings)
@@ -266,7 +277,7 @@ class SpaceIndex:
                 marks | {"kind": marks.get("kind", present.DEFAULT_KINDS[version.type])},
                 end,
                 type=TYPES.index(version.type),
-                fact=hash(version.fact),
+                fact=fingerprint(version.fact),
                 used_at=marks["at"],
                 decays=not marks.get("pinned") and marks.get("kind") not in _LASTING_KINDS,
                 valid_from=version.valid_from,
@@ -348,7 +359,7 @@ class SpaceIndex:
         entry = self.entries.append(
             first_row=self.rows.size,
             recorded_to=FOREVER if end is None else end,
-            specifics=hash(frozenset(_SPECIFIC.findall(wording.text))),
+            specifics=fingerprint(" ".join(sorted(set(_SPECIFIC.findall(wording.text))))),
             **columns,
         )
         self.ids.append(item_id)
@@ -359,7 +370,7 @@ class SpaceIndex:
             words = analysis.words(chunk)
             terms = list(map(analysis.term, words))
             if columns["type"] <= MEMORY:
-                self._prose_terms.extend(set(map(hash, terms)))
+                self._prose_terms.extend(set(map(fingerprint, terms)))
             row = self.rows.append(
                 entry=entry,
                 start=start,

@@ -13,6 +13,7 @@ from kg.recall import feed, passages
 from kg.recall.index import SpaceIndex
 from kg.recall.indexes import Indexes
 from kg.recall.models import Reranker
+from kg.recall.saved import SavedIndexes
 from kg.recall.served import ServedLog
 from kg.recall.vectors import FEW, Started, Vectors
 from kg.records import Head, Touched
@@ -24,12 +25,14 @@ _log = logging.getLogger(__name__)
 
 class Recall:
     def __init__(self, engine: Engine, settings: Settings) -> None:
-        self.served = ServedLog(engine)
-        self.indexes = Indexes(engine.store.read, int(settings.index_mb) * 10**6)
+        self.served, run = ServedLog(engine), engine.store.read
+        # Only where no other process can erase, since a stopped one would keep the text on its disk.
+        saved = None if settings.neo4j_uri else SavedIndexes(settings.data / "indexes", run, self._vectors_birth)
+        self.indexes = Indexes(run, int(settings.index_mb) * 10**6, saved)
         self.vectors = Vectors(engine, settings, self.indexes)
         self._rerank_model = settings.rerank_model
         self._reranker: Reranker | None = None
-        self._heads, self._closing = engine.heads, threading.Event()
+        self._engine, self._closing = engine, threading.Event()
         self._sweeper = threading.Thread(target=self._sweep_forever, name="sweeper", daemon=True)
         self._sweeper.start()
 
@@ -71,8 +74,15 @@ class Recall:
         self.vectors.delete_unopened_cache()
         self._sweep()
 
+    def _vectors_birth(self) -> str | None:
+        self.vectors.wait_for_model()
+        return self.vectors.cache.birth if self.vectors.cache else None
+
+    def _heads(self) -> dict[str, Head]:
+        return {head.birth: head for head in self._engine.heads()}
+
     def _sweep(self) -> None:
-        heads = {head.birth: head for head in self._heads()}
+        heads = self._heads()
         self.indexes.drop_rewritten(heads)
         self.vectors.sweep(heads)
 
@@ -93,3 +103,4 @@ class Recall:
         self._sweeper.join()
         self.vectors.close()
         self.served.close()
+        self.indexes.save(self._heads)

@@ -15,7 +15,7 @@ PRAGMA secure_delete = ON;
 CREATE TABLE IF NOT EXISTS embeddings (key INTEGER PRIMARY KEY, space TEXT, model TEXT, vector BLOB, tokens BLOB);
 CREATE TABLE IF NOT EXISTS swept (space TEXT PRIMARY KEY, seq INTEGER);
 CREATE TABLE IF NOT EXISTS progress (space TEXT PRIMARY KEY, seq INTEGER);
-CREATE TABLE IF NOT EXISTS model (identity TEXT);
+CREATE TABLE IF NOT EXISTS origin (model TEXT, birth TEXT);
 """
 
 
@@ -31,9 +31,11 @@ class VectorCache:
         self._database = sqlite3.connect(path, timeout=30, check_same_thread=False)
         with self._database as database:
             database.executescript(_SCHEMA)
-            if database.execute("SELECT identity FROM model").fetchall() != [(self._model,)]:
-                database.executescript("DELETE FROM embeddings; DELETE FROM progress; DELETE FROM model;")
-                database.execute("INSERT INTO model VALUES (?)", [self._model])
+            if database.execute("SELECT DISTINCT model FROM origin").fetchall() != [(self._model,)]:
+                database.executescript("DELETE FROM embeddings; DELETE FROM progress; DELETE FROM origin;")
+                database.execute("INSERT INTO origin VALUES (?, hex(randomblob(8)))", [self._model])
+            # Another whenever the cache starts afresh.
+            self.birth: str = database.execute("SELECT min(birth) FROM origin").fetchone()[0]
 
     def vectors(self, keys: Sequence[int]) -> dict[int, bytes]:
         return self._select("vector", keys)

@@ -96,11 +96,14 @@ class Vectors:
                     with index.lock:
                         self.cache.keep_only(birth, index.rows["key"].tolist(), index.rewritten_seq)
 
+    def wait_for_model(self) -> None:
+        if self.status == "loading":
+            self._model_tried.wait(_WAIT_FOR_MODEL_SECONDS)
+
     def prepare(self, index: SpaceIndex) -> None:
         """Before a search: take what the cache has, compute a few more vectors, and leave the rest for later."""
         index.searched = True
-        if self.status == "loading":
-            self._model_tried.wait(_WAIT_FOR_MODEL_SECONDS)
+        self.wait_for_model()
         if not (index.unembedded and self.embedder):
             return
         if index.space not in self._backlog or not index.vectors.size:
