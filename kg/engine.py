@@ -43,7 +43,7 @@ class SpaceMemo:
 
 
 class Engine:
-    # Set by `wiring.open_engine`.
+    # Set by `wiring.start_services`.
     recall: "Recall"
     pipeline: "Pipeline"
     settings: "Settings"

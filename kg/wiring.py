@@ -16,7 +16,10 @@ _RUNNERS = {"extract": extracting.run, "judge": judging.run, "curate": running.r
 
 
 def open_engine(settings: Settings, clock: Callable[[], int] = instants.now) -> Engine:
-    engine = Engine(settings.open_store(), clock)
+    return start_services(Engine(settings.open_store(), clock), settings)
+
+
+def start_services(engine: Engine, settings: Settings) -> Engine:
     engine.settings = settings
     engine.recall = Recall(engine, settings)
     engine.pipeline = Pipeline(

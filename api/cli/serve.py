@@ -1,51 +1,21 @@
-"""`kg serve`."""
+"""`kg serve`: takes the data folder, the port and the store."""
 
-import gc
 import logging
 import os
-import shlex
 import signal
 import socket
 import sys
-import time
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 
-import uvicorn
-
-from kg import __version__, demo
-from kg.client.folder import DataFolder, Running
-from kg.engine import ADMIN
+from kg.client.folder import DataFolder
+from kg.engine import Engine
 from kg.errors import Invalid, Unavailable
-from kg.pipeline.worker import Pipeline
 from kg.settings import Settings
-from kg.wiring import open_engine
 
-from ..rest.app import create_app
-from ..rest.gate import Gate
 from ..rest.observing import JsonLines
-from .connection import console_link
-
-_LONGEST_STOP = 30
-
-
-class _Server(uvicorn.Server):
-    """Can stop by itself when nobody has called for a while."""
-
-    def __init__(self, config: uvicorn.Config, idle_seconds: float | None, pipeline: Pipeline) -> None:
-        super().__init__(config)
-        self._idle_seconds, self._pipeline = idle_seconds, pipeline
-        self._requests, self._busy_at = 0, time.monotonic()
-
-    async def on_tick(self, counter: int) -> bool:
-        if self._pipeline.busy or self.server_state.tasks or self.server_state.total_requests != self._requests:
-            self._requests, self._busy_at = self.server_state.total_requests, time.monotonic()
-        idle = self._idle_seconds is not None and time.monotonic() - self._busy_at > self._idle_seconds
-        return await super().on_tick(counter) or idle
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._pipeline.stop()
-        await super().shutdown(sockets)
 
 
 def _start_log(level: str) -> None:
@@ -71,41 +41,15 @@ def serve(arguments: Namespace) -> None:
     # Uvicorn sends the signal that stopped it on to the handler that it found. Ours lets the store close first.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     listener = _bind(arguments.host, arguments.port)
-    engine = open_engine(settings)
-    try:
-        if arguments.demo:
-            demo.create(engine)
-        gate = Gate(engine, folder.admin_key())
-        app = create_app(engine, gate)
-        config = uvicorn.Config(
-            app,
-            log_config=None,
-            timeout_graceful_shutdown=_LONGEST_STOP,
-            access_log=False,
-            lifespan="off",
-            ws="none",
-            server_header=False,
-        )
-        host, port = listener.getsockname()[:2]
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        listener.listen(config.backlog)
-        if owns_folder:
-            folder.announce(Running(url, os.getpid(), arguments.idle_exit is not None))
-        # What a server started on demand prints goes to a file.
-        link = console_link(url, None if arguments.idle_exit else gate.new_code(ADMIN))
-        print(_welcome(arguments, folder, url, link, engine.store.name, owns_folder), flush=True)
-        # What is loaded by now stays, so the collector need never look at it again.
-        gc.freeze()
-        # Above what a large request and its reply hold, which are freed without the collector.
-        gc.set_threshold(50_000)
-        # A read needs the interpreter several times, and would wait 5 ms for each while a large write has it.
-        sys.setswitchinterval(0.00005)
-        _Server(config, arguments.idle_exit, engine.pipeline).run([listener])
-    finally:
-        if owns_folder:
-            folder.withdraw()
-        engine.close()
+    # A call to the store needs the interpreter several times, and would wait 5 ms for each while another thread has it.
+    sys.setswitchinterval(0.00005)
+    # Opening the store takes about as long as loading the rest of the code, and mostly happens outside Python.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(import_module, ".server", __package__)
+        engine = Engine(settings.open_store())
+    from .server import run
+
+    run(engine, settings, arguments, listener, folder, owns_folder)
 
 
 def _take_over(folder: DataFolder, on_demand: bool) -> bool:
@@ -127,24 +71,3 @@ def _bind(host: str, port: int) -> socket.socket:
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _welcome(arguments: Namespace, folder: DataFolder, url: str, link: str, store: str, owns_folder: bool) -> str:
-    key = "$KG_ADMIN_KEY" if os.environ.get("KG_ADMIN_KEY") else f"$(cat {shlex.quote(str(folder.key_file))})"
-    lines = [
-        f"Erstwhile {__version__} is serving {url} on the {store} store.",
-        f"  Console    {link}",
-        "             (signs in once, within 15 minutes; `kg console` gives another link)",
-        f"  API page   {url}/docs",
-        f"  Data       {folder.path}",
-        f'  Admin key  curl -H "Authorization: Bearer {key}" {url}/v1/spaces',
-    ]
-    if arguments.demo:
-        command = shlex.quote(sys.argv[0])
-        if not owns_folder:
-            command = f'KG_URL={url} KG_KEY="{key}" {command}'
-        where = f" --data {shlex.quote(arguments.data)}" if arguments.data and owns_folder else ""
-        lines += ["", "Try these in another terminal; the command finds the server and its key by itself."]
-        for question, words in demo.QUESTIONS:
-            lines += [f"  # {question}", f"  {command} {words} --space {demo.SPACE}{where}"]
-    return "\n".join(lines)
