@@ -14,12 +14,16 @@ from kg.schemas.fields import MOST_ITEMS
 from kg.schemas.reads import GetItem
 from kg.stores.base import Row, Run
 
-Rows = Mapping[str, Row]
-_NONE: Rows = {}
+_NONE: Mapping[str, Row] = {}
 
 
 def fetch(
-    run: Run, space: str, directory: Directory, valid_at: int, item_ids: Sequence[str], at_hand: Rows = _NONE
+    run: Run,
+    space: str,
+    directory: Directory,
+    valid_at: int,
+    item_ids: Sequence[str],
+    at_hand: Mapping[str, Row] = _NONE,
 ) -> dict[str, replies.Item]:
     """Those of the items that were known at the directory's time. The rows at hand are not fetched again."""
     known_at = directory.known_at
@@ -46,12 +50,12 @@ def fetch(
     return found
 
 
-def fetch_in(snapshot: Snapshot, item_ids: Sequence[str], at_hand: Rows = _NONE) -> dict[str, replies.Item]:
-    return fetch(snapshot.run, snapshot.space, snapshot.directory, snapshot.valid_at, item_ids, at_hand)
+def fetch_in(snapshot: Snapshot, item_ids: Sequence[str]) -> dict[str, replies.Item]:
+    return fetch(snapshot.run, snapshot.space, snapshot.directory, snapshot.valid_at, item_ids, snapshot.at_hand)
 
 
-def fetch_one(snapshot: Snapshot, item_id: str, at_hand: Rows = _NONE) -> replies.Item:
-    if item := fetch_in(snapshot, [item_id], at_hand).get(item_id):
+def fetch_one(snapshot: Snapshot, item_id: str) -> replies.Item:
+    if item := fetch_in(snapshot, [item_id]).get(item_id):
         return item
     raise NotFound(f"nothing with the id {item_id!r} was known in this space at that time")
 

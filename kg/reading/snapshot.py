@@ -61,6 +61,8 @@ class Snapshot:
             self.position, self.valid_at, self.known_at = position.removeprefix(self._list_mark()), valid_at, known_at
         self.directory = Directory(self.run, call.space, self.known_at)
         self.directory.look_up(names, named)
+        # Items that a query has brought along, by id, and that need not be fetched.
+        self.at_hand: dict[str, Row] = {}
         self.declarations = call.engine.memo(self.head).declarations
         self.declarations.catch_up(self.run, self.head.declared_seq)
 
