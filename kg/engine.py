@@ -4,6 +4,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -52,11 +53,11 @@ class Engine:
         self.store, self.clock = store, clock
         self._memos: OrderedDict[str, SpaceMemo] = OrderedDict()
         self._memos_lock = threading.Lock()
-        try:
+        with ExitStack() as on_failure:
+            on_failure.callback(store.close)
             migrate(store)
-        except BaseException:
-            store.close()
-            raise
+            # The last to start is closed first, and the store is closed whatever fails before it.
+            self.closing = on_failure.pop_all()
 
     def memo(self, head: Head) -> SpaceMemo:
         with self._memos_lock:
@@ -95,9 +96,7 @@ class Engine:
         return [Head.from_row(row["node"]) for row in rows if row["node"].keys().isdisjoint(("erasing", "restoring"))]
 
     def close(self) -> None:
-        self.pipeline.close()
-        self.recall.close()
-        self.store.close()
+        self.closing.close()
 
 
 def lock(run: Run, space: str, restoring: bool = False) -> Head:

@@ -22,8 +22,10 @@ def open_engine(settings: Settings, clock: Callable[[], int] = instants.now) -> 
 def start_services(engine: Engine, settings: Settings) -> Engine:
     engine.settings = settings
     engine.recall = Recall(engine, settings)
+    engine.closing.callback(engine.recall.close)
     engine.pipeline = Pipeline(
         engine, settings, _RUNNERS, [partial(each, engine) for each in (runs.start_due_runs, backups.make_due_backups)]
     )
     engine.pipeline.start()
+    engine.closing.callback(engine.pipeline.close)
     return engine

@@ -1,6 +1,7 @@
 """The limits are those in the manual's table: each is accepted, and one more is refused, at every door."""
 
 import re
+import socket
 
 import pytest
 from mcp import MCPError
@@ -139,3 +140,11 @@ def test_a_keys_requests_count_together_at_every_door(tmp_path):
             assert problem(rest, 429)["code"] == "rate_limited"
             assert mcp.status_code == 429 and mcp.json()["error"]["message"].startswith("429 rate_limited")
             assert all(int(each.headers["retry-after"]) > 0 for each in (rest, mcp))
+
+
+def test_a_stranger_is_refused_before_the_body_has_come(server):
+    address = server.http.base_url
+    with socket.create_connection((address.host, address.port), timeout=30) as connection:
+        head = "POST /v1/spaces/a/recall HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer x\r\nContent-Length: 50"
+        connection.sendall(f"{head}\r\n\r\n".encode())
+        assert connection.recv(12) == b"HTTP/1.1 401"

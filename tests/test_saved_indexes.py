@@ -95,6 +95,16 @@ def test_saved_vectors_are_used_only_with_the_model_that_made_them(endpoint, tmp
             assert (first(space, "dog"), 0 in changes_read) == ([PETS[0]["text"]], built)
 
 
+def test_an_index_is_not_used_after_an_upgrade_under_the_running_server(tmp_path, monkeypatch, changes_read):
+    with without_model(tmp_path) as space:
+        fill(space)
+        before = hits(space)
+        monkeypatch.setattr(saved, "_code", lambda: "newer")
+    changes_read.clear()
+    with without_model(tmp_path) as space:
+        assert (hits(space), changes_read) == (before, [0])
+
+
 @pytest.mark.parametrize("damage", ["cut short", "a command"])
 def test_a_damaged_file_is_passed_over(tmp_path, damage):
     class Command:

@@ -5,8 +5,9 @@ import os
 import signal
 import socket
 import sys
+import threading
 from argparse import Namespace
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from importlib import import_module
 
@@ -44,12 +45,13 @@ def serve(arguments: Namespace) -> None:
     # A call to the store needs the interpreter several times, and would wait 5 ms for each while another thread has it.
     sys.setswitchinterval(0.00005)
     # Opening the store takes about as long as loading the rest of the code, and mostly happens outside Python.
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, ".server", __package__)
-        engine = Engine(settings.open_store())
-    from .server import run
+    loading = threading.Thread(target=import_module, args=(".server", __package__))
+    loading.start()
+    with closing(Engine(settings.open_store())) as engine:
+        loading.join()
+        from .server import run
 
-    run(engine, settings, arguments, listener, folder, owns_folder)
+        run(engine, settings, arguments, listener, folder, owns_folder)
 
 
 def _take_over(folder: DataFolder, on_demand: bool) -> bool:

@@ -83,7 +83,6 @@ def run(
     finally:
         if owns_folder:
             folder.withdraw()
-        engine.close()
 
 
 def _welcome(arguments: Namespace, folder: DataFolder, url: str, link: str, store: str, owns_folder: bool) -> str:

@@ -35,10 +35,13 @@ class Gate:
         # The one unused code of each key, with its expiry.
         self._codes: dict[str, tuple[str, int]] = {}
 
+    def has_admin_key(self, request: Request) -> bool:
+        return keys.is_admin_secret(_bearer(request), self._admin_key)
+
     def identify(self, request: Request) -> Caller:
-        """It may read the store, so it is not for the event loop."""
+        """For any but the admin key this reads the store, which the event loop must not wait for."""
         secret = _bearer(request)
-        if keys.is_admin_secret(secret, self._admin_key):
+        if self.has_admin_key(request):
             caller = ADMIN
         elif secret.startswith(f"{_SESSION}."):
             caller = replace(self._in_session(secret), in_console=True)

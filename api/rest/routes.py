@@ -24,7 +24,7 @@ from kg.transfer import ledger_file
 from .gate import Gate
 
 MOST_BODY_BYTES = 32 * 2**20
-_SMALL_BODY_BYTES, _MOST_FILE_BYTES = 2**16, 4 * 2**30
+_MOST_FILE_BYTES = 4 * 2**30
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 T = TypeVar("T")
 # Quicker to hand work to than Starlette's pool, which stays free for /healthz however busy this one is.
@@ -47,8 +47,10 @@ def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Requ
             operation.authorise(call)
             return call
 
-        # No stranger gets to send much. A small request is admitted and answered in one hop to a thread.
-        admitted = None if _is_small(request) else await guarded(operation.name, admit)
+        # No stranger's body is waited for. A request with none is admitted and answered in one hop to a thread.
+        admitted = None
+        if takes_body(operation):
+            admitted = admit() if gate.has_admin_key(request) else await guarded(operation.name, admit)
         is_file = operation.request is Restore and request.headers.get("content-type") == ledger_file.MEDIA_TYPE
         file = await _spooled(request) if is_file else None
         body = await _body(request) if takes_body(operation) and not is_file else None
@@ -60,11 +62,6 @@ def endpoint(operation: Operation, engine: Engine, gate: Gate) -> Callable[[Requ
         return await guarded(operation.name, answer)
 
     return serve
-
-
-def _is_small(request: Request) -> bool:
-    headers = request.headers
-    return "transfer-encoding" not in headers and int(headers.get("content-length", 0)) <= _SMALL_BODY_BYTES
 
 
 def _response(reply: BaseModel) -> Response:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from kg.recall import feed
 from kg.recall.index import SpaceIndex
@@ -12,7 +12,7 @@ from kg.stores.base import Run
 
 
 class Indexes:
-    def __init__(self, run: Run, most_bytes: int, saved: SavedIndexes | None) -> None:
+    def __init__(self, run: Run, most_bytes: int, saved: SavedIndexes) -> None:
         self._run, self._most_bytes, self._saved = run, most_bytes, saved
         self._by_birth: OrderedDict[str, SpaceIndex] = OrderedDict()
         self._lock = threading.Lock()
@@ -33,7 +33,7 @@ class Indexes:
             self._by_birth.move_to_end(head.birth)
         if index.seq < head.seq:
             with index.lock:
-                if self._saved and not index.seq:
+                if not index.seq:
                     self._saved.load(index)
             feed.catch_up(index, self._run, head.seq)
             self.evict()
@@ -49,14 +49,12 @@ class Indexes:
             for birth, index in list(self._by_birth.items()):
                 if birth not in heads or index.rewritten_seq < heads[birth].rewritten_seq:
                     self._by_birth.pop(birth).retired = True
-        if self._saved:
-            self._saved.keep_only(heads.values())
+        self._saved.keep_only(heads.values())
 
-    def save(self, read_heads: Callable[[], Mapping[str, Head]]) -> None:
-        if self._saved:
-            self.drop_rewritten(heads := read_heads())
-            for birth, index in list(self._by_birth.items()):
-                self._saved.save(index, heads[birth])
+    def save(self, heads: Mapping[str, Head]) -> None:
+        self.drop_rewritten(heads)
+        for birth, index in list(self._by_birth.items()):
+            self._saved.save(index, heads[birth])
 
     def evict(self) -> None:
         with self._lock:

@@ -5,7 +5,6 @@ import logging
 import os
 import pickle
 from collections.abc import Callable, Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +39,6 @@ class _Reader(pickle.Unpickler):
         return super().find_class(module, name)
 
 
-@cache
 def _code() -> str:
     """Other code might have indexed the same items differently."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
@@ -56,11 +54,13 @@ class SavedIndexes:
 
     def __init__(self, folder: Path, run: Run, vectors_birth: Callable[[], str | None]) -> None:
         self._folder, self._run, self._vectors_birth = folder, run, vectors_birth
+        # Now, since an upgrade may replace the files while this process runs.
+        self._code = _code()
         self._as_loaded: dict[str, tuple[int, int]] = {}
 
     def _stamp(self, space: str, seq: int) -> list[Any]:
         changes = self._run("reads/changes_by_number", uids=[slots.of_change(space, seq)])
-        return [_code(), self._vectors_birth(), *(row["node"]["hash"] for row in changes)]
+        return [self._code, self._vectors_birth(), *(row["node"]["hash"] for row in changes)]
 
     def load(self, index: SpaceIndex) -> None:
         """Into an empty index. Hold its lock."""
@@ -88,7 +88,7 @@ class SavedIndexes:
                 file.flush()
                 os.fsync(file.fileno())
             unfinished.replace(path)
-        except OSError as error:
+        except Exception as error:
             _log.warning("an index was not saved (%s)", type(error).__name__)
             unfinished.unlink(missing_ok=True)
 
@@ -96,5 +96,5 @@ class SavedIndexes:
         """The others hold what has been erased since."""
         current = set(map(_name, heads))
         for path in self._folder.glob("*"):
-            if path.name not in current:
+            if path.name not in current and path.is_file():
                 path.unlink(missing_ok=True)

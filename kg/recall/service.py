@@ -26,9 +26,10 @@ _log = logging.getLogger(__name__)
 class Recall:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self.served, run = ServedLog(engine), engine.store.read
-        # Only where no other process can erase, since a stopped one would keep the text on its disk.
-        saved = None if settings.neo4j_uri else SavedIndexes(settings.data / "indexes", run, self._vectors_birth)
+        saved = SavedIndexes(settings.data / "indexes", run, self._vectors_birth)
         self.indexes = Indexes(run, int(settings.index_mb) * 10**6, saved)
+        # Only where no other process can erase, since a stopped one would keep the text on its disk.
+        self._saves = not settings.neo4j_uri
         self.vectors = Vectors(engine, settings, self.indexes)
         self._rerank_model = settings.rerank_model
         self._reranker: Reranker | None = None
@@ -103,4 +104,5 @@ class Recall:
         self._sweeper.join()
         self.vectors.close()
         self.served.close()
-        self.indexes.save(self._heads)
+        if self._saves:
+            self.indexes.save(self._heads())

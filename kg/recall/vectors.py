@@ -47,7 +47,7 @@ class Vectors:
         self._lock, self._sweeping = threading.Lock(), threading.Lock()
         self._cache_file = settings.data / "vectors.sqlite"
         self._work, self._model_tried, self._closing = (threading.Event() for _ in range(3))
-        self._bulk_at = self._silent_until = 0.0
+        self._bulk_at = self._silent_until = self._model_due = 0.0
         self._pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding")
         # Apart, so that no writer queues behind the backlog.
         self._writers_pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1), "embedding for writers")
@@ -97,8 +97,9 @@ class Vectors:
                         self.cache.keep_only(birth, index.rows["key"].tolist(), index.rewritten_seq)
 
     def wait_for_model(self) -> None:
-        if self.status == "loading":
-            self._model_tried.wait(_WAIT_FOR_MODEL_SECONDS)
+        if self.status == "loading" and not self._closing.is_set():
+            self._model_due = self._model_due or time.monotonic() + _WAIT_FOR_MODEL_SECONDS
+            self._model_tried.wait(max(0, self._model_due - time.monotonic()))
 
     def prepare(self, index: SpaceIndex) -> None:
         """Before a search: take what the cache has, compute a few more vectors, and leave the rest for later."""
