@@ -46,7 +46,7 @@ def turns(conversation: Fields) -> list[Fields]:
     ]
 
 
-def locomo(engine: Engine, path: Path) -> Marks:
+def locomo(engine: Engine, path: Path, rerank: bool = False) -> Marks:
     """The dialogue and its image captions. Every question that has evidence counts, of all five categories."""
     for number, sample in enumerate(json.loads(path.read_bytes())):
         events = turns(sample["conversation"])
@@ -57,11 +57,18 @@ def locomo(engine: Engine, path: Path) -> Marks:
         wait_for_vectors(engine)
         for asked in sample["qa"]:
             if evidence := set(re.findall(r"D\d+:\d+", " ".join(asked["evidence"]))) & session_of.keys():
-                hits = door("recall", {"query": asked["question"], "limit": 50})["items"]
+                hits = door("recall", {"query": asked["question"], "limit": 50, "rerank": rerank})["items"]
                 found = evidence.intersection(hit["id"] for hit in hits[:10])
                 yield "Evidence turns in the top 10, mean over questions", len(found) / len(evidence)
                 yield from (("Evidence turns in the top 10, pooled", each in found) for each in evidence)
                 yield from _session_marks(hits, {session_of[each] for each in evidence})
+
+
+def reranked(engine: Engine, path: Path) -> Marks:
+    """LoCoMo again, with the cross-encoder that KG_RERANK_MODEL names."""
+    if not engine.recall.reranker():
+        raise SystemExit("The cross-encoder cannot be had.")
+    return locomo(engine, path, rerank=True)
 
 
 def agreement(engine: Engine, path: Path) -> Marks:
@@ -162,4 +169,4 @@ def mquake(engine: Engine, path: Path) -> Marks:
 
 
 if __name__ == "__main__":
-    report(__doc__, locomo, agreement, longmemeval, mquake)
+    report(__doc__, locomo, reranked, agreement, longmemeval, mquake, settings=("KG_RERANK_MODEL",))

@@ -165,26 +165,50 @@ def test_another_processes_write_is_found_by_the_very_next_search(neo4j_environm
         assert reader.get(f"{other.url}/healthz").json()["embeddings"] == "off"
 
 
-def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
+def save_cross_encoder(model, folder, liked):
+    """A stand-in with a real tokenizer. It is sure of a pair whose second text has the liked word, and of no other."""
     from onnx import TensorProto, helper, save
 
-    # A stand-in with a real tokenizer, which scores a pair by the length of its second text.
+    vocabulary = _find(model, ["tokenizer.json"])
+    word = json.loads(vocabulary.read_bytes())["model"]["vocab"][liked]
     nodes = [
-        helper.make_node("Cast", ["token_type_ids"], ["types"], to=TensorProto.FLOAT),
-        helper.make_node("ReduceSum", ["types"], ["logits"]),
+        helper.make_node("Constant", [], ["word"], value_int=word),
+        helper.make_node("Constant", [], ["yes"], value_float=9.0),
+        helper.make_node("Constant", [], ["no"], value_float=-9.0),
+        helper.make_node("Mul", ["input_ids", "token_type_ids"], ["second"]),
+        helper.make_node("Equal", ["second", "word"], ["found"]),
+        helper.make_node("Where", ["found", "yes", "no"], ["each"]),
+        helper.make_node("ReduceMax", ["each"], ["logits"]),
     ]
-    given = helper.make_tensor_value_info("token_type_ids", TensorProto.INT64, [1, None])
+    given = [
+        helper.make_tensor_value_info(name, TensorProto.INT64, [1, None]) for name in ("input_ids", "token_type_ids")
+    ]
     graph = helper.make_graph(
-        nodes, "length", [given], [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1])]
+        nodes, "liking", given, [helper.make_tensor_value_info("logits", TensorProto.FLOAT, [1, 1])]
     )
+    save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), folder / "model.onnx")
+    shutil.copy(vocabulary, folder)
+
+
+def test_a_cross_encoder_reorders_the_best_hits(model, tmp_path):
     with opened(tmp_path / "data", embedding_model="off", rerank_model=str(tmp_path)) as space:
         space.add_memories(memories=[{"text": "Tea."}, {"text": "Tea is poured at four."}])
         assert "KG_RERANK_MODEL" in str(space.recall(query="tea", rerank=True)["notices"])
-        save(
-            helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), tmp_path / "model.onnx"
-        )
-        shutil.copy(_find(model, ["tokenizer.json"]), tmp_path)
+        save_cross_encoder(model, tmp_path, liked="four")
         assert (first(space, "tea"), first(space, "tea", rerank=True)) == (["Tea."], ["Tea is poured at four."])
+
+
+def test_a_cross_encoder_reads_the_speaker_adds_to_the_other_signals_and_leaves_repeats_last(model, tmp_path):
+    save_cross_encoder(model, tmp_path, liked="anna")
+    with opened(tmp_path / "data", embedding_model="off", rerank_model=str(tmp_path)) as space:
+        turns = [("Ben", "Green tea."), *[("Anna", "Green tea is sold here.")] * 2, ("Ben", "The tea has gone cold.")]
+        space.add_events(events=[{"author": author, "text": text} for author, text in turns])
+        plain, reranked = (space.recall(query="green tea", rerank=each)["items"] for each in (False, True))
+    assert [(hit["author"], hit["text"]) for hit in plain] == [turns[n] for n in (0, 1, 3, 2)]
+    assert [(hit["author"], hit["text"]) for hit in reranked] == [turns[n] for n in (1, 0, 3, 2)]
+    assert [hit["score"] for hit in reranked[:3]] == pytest.approx(
+        [plain[1]["score"] + 1, plain[0]["score"], plain[2]["score"]], abs=0.01
+    )
 
 
 def test_long_texts_that_differ_in_one_word_are_never_taken_for_repeats(model, tmp_path):

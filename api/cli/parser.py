@@ -231,7 +231,7 @@ def build() -> ArgumentParser:
     recall.add_argument("--session")
     recall.add_argument("--min-confidence", type=float)
     recall.add_argument("--include-closed", action="store_true", help="also what no longer holds")
-    recall.add_argument("--rerank", action="store_true", help="order the best hits by a cross-encoder")
+    recall.add_argument("--rerank", action="store_true", help="have a cross-encoder judge the best hits too")
     context = verb("context", "print a Markdown pack for a system prompt", times, asking)
     context.add_argument("query", nargs="*")
     context.add_argument("--max-tokens", type=_positive)

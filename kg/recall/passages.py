@@ -10,6 +10,10 @@ from kg.records import Touched, Version
 from kg.stores.base import Row
 
 
+def headed(chunk: str, heading: str | None) -> str:
+    return f"{heading}: {chunk}" if heading else chunk
+
+
 class Wording(NamedTuple):
     text: str
     heading: str | None
@@ -17,7 +21,7 @@ class Wording(NamedTuple):
     def passages(self) -> Iterator[tuple[int, int, str]]:
         """Each chunk's span in the text, and the chunk under its heading."""
         for start, stop in analysis.chunks(self.text):
-            yield start, stop, f"{self.heading}: {self.text[start:stop]}" if self.heading else self.text[start:stop]
+            yield start, stop, headed(self.text[start:stop], self.heading)
 
 
 def of_version(version: Version, marks: Row, sentence: str) -> Wording:

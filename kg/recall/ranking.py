@@ -36,6 +36,7 @@ class Ranked(NamedTuple):
     row: int
     score: float
     why: list[str]
+    is_repeat: bool = False
 
 
 def best(scores: Scores, count: int) -> NDArray[np.intp]:
@@ -226,7 +227,7 @@ class Ranking:
             entry = int(self.entries[place])
             hit = Ranked(entry, self.best_row(entry), float(self.scores[place]), list(self._why(place)))
             if self._repeats(hit, kept):
-                repeats.append(hit._replace(why=[*hit.why, "a near-duplicate of a hit above"]))
+                repeats.append(hit._replace(why=[*hit.why, "a near-duplicate of a hit above"], is_repeat=True))
             else:
                 chosen.append(hit)
             if len(chosen) == limit:

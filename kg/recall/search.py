@@ -16,6 +16,7 @@ from kg.reading import items
 from kg.reading.snapshot import Snapshot
 from kg.recall import attention, question
 from kg.recall.index import EVENT, TYPES, Mask, facet, metadata_facets
+from kg.recall.passages import headed
 from kg.recall.ranking import Ranked, Ranking
 from kg.schemas import recall as schemas
 from kg.schemas import replies
@@ -118,6 +119,10 @@ def text_of(item: Any) -> str:
     return str(item.name if item.type == "entity" else item.text)
 
 
+def _passage(item: Any, span: tuple[int, int]) -> str:
+    return headed(text_of(item)[slice(*span)], getattr(item, "author", None) or getattr(item, "topic", None))
+
+
 def statuses(snapshot: Snapshot, found: Iterable[Any]) -> dict[str, schemas.Status]:
     now, result = instants.to_datetime(snapshot.valid_at), dict[str, schemas.Status]()
     prose = []
@@ -185,13 +190,11 @@ def search_in(call: Call, snapshot: Snapshot, search: schemas.Search, time_given
     ordered: list[Any] = [found[each] for each in hits]
     if reranker:
         for item in ordered[:_RERANKED]:
-            hit, (start, end) = hits[item.id]
-            score = reranker.score(search.query, text_of(item)[start:end])
-            hits[item.id] = (
-                hit._replace(score=ranked[0].score + score, why=[*hit.why, f"was reranked ({score:.2f})"]),
-                (start, end),
-            )
-        ordered[:_RERANKED] = sorted(ordered[:_RERANKED], key=lambda item: -hits[item.id][0].score)
+            hit, span = hits[item.id]
+            fit = reranker.score(search.query, _passage(item, span))
+            # One signal more. It sees no dates or neighbouring turns, so by itself it ranks worse than the others.
+            hits[item.id] = hit._replace(score=hit.score + fit, why=[*hit.why, f"was reranked ({fit:.2f})"]), span
+        ordered.sort(key=lambda item: (hits[item.id][0].is_repeat, -hits[item.id][0].score))
     # Scores go with places, so that they fall down the list whatever was moved.
     scores = np.minimum.accumulate([hits[item.id][0].score for item in ordered]).tolist()
     ordered = newer_first(ordered)[: search.limit]
