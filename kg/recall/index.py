@@ -45,6 +45,10 @@ _ENTRY_COLUMNS: dict[str, tuple[DTypeLike, float]] = {
     **dict.fromkeys(("valid_to", "recorded_to"), (np.int64, FOREVER)),
     **dict.fromkeys(("first_row", "subject", "object", "predicate"), (np.int32, NONE)),
     **dict.fromkeys(("session", "author", "previous", "next"), (np.int32, NONE)),
+    # The same item's entry before this one.
+    "earlier": (np.int32, NONE),
+    # Where its part of `_facts` ends.
+    "fact_end": (np.int64, 0),
     **dict.fromkeys(("asks", "only_asks", "personal", "from_assistant"), (np.bool_, False)),
     "importance": (np.float32, present.DEFAULT_IMPORTANCE),
     "confidence": (np.float32, present.DEFAULT_CONFIDENCE),
@@ -77,6 +81,11 @@ class Table:
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._columns[name][: self.size]
+
+    def span(self, name: str, place: int) -> slice:
+        """Of a column that says where each of some packed parts ends."""
+        ends = self._columns[name]
+        return slice(ends[place - 1] if place else 0, ends[place])
 
     def append(self, **values: float) -> int:
         if self.size == self.capacity:
@@ -140,9 +149,9 @@ class SpaceIndex:
         self.neglect_as_of: object = None
         self.attended_at, self.last_use = -math.inf, 0
         self._directory = Directory.in_memory(space)
-        self._entries_of: dict[str, tuple[int, ...]] = {}
+        self._latest_entries: dict[str, int] = {}
         # What the columns do not say of each fact. Facts are small, so a hit on one need not be read from the graph.
-        self._facts: dict[int, str] = {}
+        self._facts = bytearray()
         # The hashes of each prose row's terms, by which repeats are told from texts that are only alike.
         self._prose_terms = array("q")
         self._turns: defaultdict[int, list[int]] = defaultdict(list)
@@ -155,11 +164,10 @@ class SpaceIndex:
 
     def size_in_bytes(self) -> int:
         terms = 4 * self.term_count + 8 * len(self._prose_terms) + 200 * len(self.postings)
-        return 20_000 + self.vectors.nbytes + 750 * self.rows.size + terms
+        return 20_000 + self.vectors.nbytes + len(self._facts) + 550 * self.rows.size + terms
 
     def terms_of(self, row: int) -> frozenset[int]:
-        ends = self.rows["terms_end"]
-        return frozenset(self._prose_terms[ends[row - 1] if row else 0 : ends[row]])
+        return frozenset(self._prose_terms[self.rows.span("terms_end", row)])
 
     def directory(self, known_at: int) -> Directory:
         return self._directory.as_known(known_at)
@@ -191,11 +199,21 @@ class SpaceIndex:
         ) & ~after
 
     def latest_entry(self, item_id: str) -> int | None:
-        return self._entries_of.get(item_id, (None,))[-1]
+        return self._latest_entries.get(item_id)
+
+    def _entries_of(self, item_id: str) -> list[int]:
+        found, entry = [], self._latest_entries.get(item_id, NONE)
+        while entry != NONE:
+            found.append(entry)
+            entry = int(self.entries["earlier"][entry])
+        return found
+
+    def _fact(self, entry: int) -> Any:
+        return orjson.loads(self._facts[self.entries.span("fact_end", entry)])
 
     def is_worded(self, entry: int) -> bool:
         """Whether a fact has a text of its own."""
-        return "text" in orjson.loads(self._facts[entry])[2]
+        return "text" in self._fact(entry)[2]
 
     def attend(self, uses: Iterable[Row]) -> None:
         for use in uses:
@@ -205,7 +223,7 @@ class SpaceIndex:
 
     def _apply_use(self, item_id: str) -> None:
         if use := self.uses.get(item_id):
-            own, column = list(self._entries_of.get(item_id, ())), self.entries
+            own, column = self._entries_of(item_id), self.entries
             column["used_at"][own] = np.maximum(column["used_at"][own], use.get("used_at", 0))
             column["strength"][own], column["neglect"][own] = use.get("strength", 0), math.nan
             column["archived"][own] = bool(use.get("archived_in")) & (column["used_at"][own] <= use["noted_at"])
@@ -215,9 +233,9 @@ class SpaceIndex:
         directory, column = self.directory(known_at), self.entries
         if column["type"][entry] == ENTITY:
             return present.entity(directory[self.ids[entry]], directory, valid_at)
-        if entry not in self._facts:
+        if column["type"][entry] != KNOWLEDGE:
             return None
-        recorded_from, value, marks = orjson.loads(self._facts[entry])
+        recorded_from, value, marks = self._fact(entry)
         start, end, subject, target = (
             int(column[name][entry]) for name in ("valid_from", "valid_to", "subject", "object")
         )
@@ -254,7 +272,7 @@ class SpaceIndex:
 
     def _known(self, item_id: str, start: int, end: int | None) -> bool:
         """Whether the item has entries recorded from `start`. If so, they are closed at `end`."""
-        known = [each for each in self._entries_of.get(item_id, ()) if self.entries["recorded_from"][each] == start]
+        known = [each for each in self._entries_of(item_id) if self.entries["recorded_from"][each] == start]
         if known and end is not None:
             self.entries["recorded_to"][known] = end
         return bool(known)
@@ -270,6 +288,8 @@ class SpaceIndex:
             if version.type == "memory" and (link := link_in(words)):
                 subject, predicate, target = link
                 self.spotter.learn(subject)
+            if version.type == "knowledge":
+                self._facts += to_json([version.recorded_from, version.value, marks]).encode()
             ends_of_edge = [self.nodes.number(each) for each in (subject, target)]
             entry = self._add(
                 version.id,
@@ -293,8 +313,6 @@ class SpaceIndex:
             ):
                 self.accounts[entry] = session, marks["kind"]
             self._apply_use(version.id)
-            if version.type == "knowledge":
-                self._facts[entry] = to_json([version.recorded_from, version.value, marks])
             for node in set(ends_of_edge) - {NONE}:
                 self.edges[node].append(entry)
 
@@ -358,12 +376,14 @@ class SpaceIndex:
     def _add(self, item_id: str, wording: passages.Wording, attributes: Row, end: int | None, **columns: Any) -> int:
         entry = self.entries.append(
             first_row=self.rows.size,
+            earlier=self._latest_entries.get(item_id, NONE),
+            fact_end=len(self._facts),
             recorded_to=FOREVER if end is None else end,
             specifics=fingerprint(" ".join(sorted(set(_SPECIFIC.findall(wording.text))))),
             **columns,
         )
         self.ids.append(item_id)
-        self._entries_of[item_id] = (*self._entries_of.get(item_id, ()), entry)
+        self._latest_entries[item_id] = entry
         for key in _facets(attributes):
             self.facets[key].append(entry)
         for start, stop, chunk in wording.passages():
