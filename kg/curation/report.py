@@ -60,5 +60,7 @@ def get_stats(call: Call, request: Request) -> Stats:
         recall=_self_test(call, snapshot, [index.ids[each] for each in asked]),
         examples={name: [index.ids[each] for each in entries[:_EXAMPLES].tolist()] for name, entries in listed.items()},
         **{name: len(entries) for name, entries in listed.items()},
-        **snapshot.run("curation/faults", **bounds)[0],
+        open_conflicts=snapshot.run("curation/count_open_conflicts", **bounds)[0]["count"],
+        held=snapshot.run("curation/count_held", **bounds)[0]["count"],
+        failed_jobs=snapshot.run("curation/count_failed_jobs", **bounds)[0]["count"],
     )
