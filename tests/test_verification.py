@@ -50,8 +50,9 @@ def answers(space):
             "added",
             None,
         ),
+        ("CREATE (:Knowledge {id: 'k_x', space: $space, name: 'Mira is king'})", "added", None),
     ],
-    ids=["a value", "a date", "a record time", "a deleted node", "a deleted edge", "a forged copy", "a forged stray"],
+    ids=["a value", "a date", "a record time", "a deleted node", "a deleted edge", "a copy", "a stray", "a loose one"],
 )
 def test_an_edit_of_a_version_is_named_and_mended(space, written, statement, kind, victim):
     before = answers(space)
@@ -86,6 +87,17 @@ def test_damage_to_the_ledger_is_named_and_needs_a_backup(space, written, statem
     assert (kind, node, written.get(victim, victim)) in [(each["kind"], each["node"], each["id"]) for each in listed]
     assert not space.verify()["ok"]
     assert answers(space) == before
+
+
+def test_a_node_of_another_space_that_is_joined_to_this_one_loses_only_that_edge(space, written):
+    other = Space(space.engine)
+    other.say(claim("Ola", "age", value=7))
+    [fact], before = other.find_knowledge()["items"], answers(space)
+    foreign = f"{other.name}/{fact['id']}"
+    join = f"MATCH (e:Entity {{uid: $mira}}) MATCH (k:Knowledge {{uid: '{foreign}'}}) CREATE (k)-[:SUBJECT]->(e)"
+    tamper(space, written, join)
+    assert [(f["kind"], f["node"], f["id"]) for f in space.repair()["mended"]] == [("added", "Knowledge", foreign)]
+    assert (space.verify()["faults"], other.verify()["faults"], answers(space)) == ([], [], before)
 
 
 def test_an_event_that_was_filed_out_of_sight_is_put_back(space, written):

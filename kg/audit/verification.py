@@ -1,6 +1,6 @@
 """The operations that check a space against its ledger, and mend it."""
 
-from kg import chain
+from kg import chain, slots
 from kg.audit.differences import Difference, mend
 from kg.audit.graph import LABELS
 from kg.audit.inspection import Inspection, as_fault
@@ -18,25 +18,29 @@ from kg.writing.draft import Draft
 _MAY_STRAY = [label for label in LABELS if label != "Slot"]
 
 
-def _strays(run: Run, space: str) -> list[Fault]:
-    detail = "It is joined to this space, or says that it is of it, but is not filed in it."
-    return [
-        Fault(kind="added", node=label, id=str(row["id"])[:200], detail=detail, repairable=True)
-        for label in _MAY_STRAY
-        for row in run(f"audit/strays:{label}", space=space, prefix=f"{space}/")
-    ]
+def _strays(run: Run, space: str, query: str) -> list[tuple[str, str]]:
+    """The label and id of each."""
+    parameters = {"space": space, "prefix": f"{space}/", **slots.all_uids(space)}
+    rows = (row for label in _MAY_STRAY for row in run(f"audit/{query}:{label}", **parameters))
+    return [(label, str(row["id"])[:200]) for row in rows for label in row["labels"] if label in _MAY_STRAY]
 
 
 def _load(call: Call, spool: Spool) -> tuple[Head, list[Fault]]:
-    """Writers wait while it is copied, but not while it is checked."""
+    """Writers wait while it is copied, but not while it is checked or while other spaces are searched."""
 
-    def copy(run: Run) -> tuple[Head, list[Fault]]:
+    def copy(run: Run) -> tuple[Head, list[tuple[str, str]]]:
         head = lock(run, call.space)
         spool.copy_from(run)
-        return head, _strays(run, call.space)
+        return head, _strays(run, call.space, "strays_by_edge")
 
     with collector_paused():
-        return call.engine.store.write(copy)
+        head, strays = call.engine.store.write(copy)
+    strays += _strays(call.engine.store.read, call.space, "strays_by_claim")
+    detail = "It is joined to this space, or says that it is of it, but is not filed in it."
+    return head, [
+        Fault(kind="added", node=label, id=stray, detail=detail, repairable=True)
+        for label, stray in dict.fromkeys(strays)
+    ]
 
 
 def _examine(call: Call, head: Head, spool: Spool) -> tuple[list[Fault], list[Difference]]:

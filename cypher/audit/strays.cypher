@@ -1,3 +1,0 @@
-MATCH (n:$$1)
-WHERE @stray
-RETURN coalesce(n.uid, n.id, n.name) AS id

@@ -1,0 +1,1 @@
+(n.uid IS NULL OR NOT n.uid STARTS WITH $prefix)
