@@ -2,9 +2,11 @@
 
 import os
 import shutil
+from unittest.mock import patch
 
 import pytest
 
+from kg.pipeline import worker
 from kg.settings import Settings
 from kg.wiring import open_engine
 from tests.support import NO_MODEL, Command, Server, Space
@@ -17,6 +19,13 @@ def pytest_collection_modifyitems(items):
         store = getattr(item, "callspec", None) and item.callspec.params.get("store_environment")
         on_neo4j = store == "neo4j" or "neo4j_environment" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group("neo4j" if on_neo4j else item.module.__name__))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_chores_by_the_clock():
+    """A test that moves a shared engine's clock on by days would otherwise have every test's space curated."""
+    with patch.object(worker, "CHORE_SECONDS", 3600):
+        yield
 
 
 def missing(reason):

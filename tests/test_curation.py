@@ -13,6 +13,7 @@ from kg.curation.sameness import may_be_one, says_the_same
 from kg.curation.survey import Survey
 from kg.engine import ADMIN, Call
 from kg.errors import Clash, Invalid
+from kg.pipeline import worker
 from tests.support import Space, answers, claim, until
 from tests.test_pipeline import opened
 
@@ -275,6 +276,16 @@ def test_a_capped_run_is_finished_by_the_next_and_a_due_one_starts_by_itself(spa
         runs.start_due_runs(space.engine)
     scheduled, _ = space.find_runs()["items"]
     assert done(space.get_run(id=scheduled["id"], wait=60))["merge"] == 1
+
+
+def test_the_schedule_needs_no_caller(tmp_path, monkeypatch):
+    monkeypatch.setattr(worker, "CHORE_SECONDS", 0.01)
+    with opened(tmp_path, {}) as engine:
+        store(space := Space(engine), "Gate 1 sticks. Oil it.", "Gate 1 sticks. Oil it, FYI")
+        monkeypatch.setattr(engine, "clock", lambda clock=engine.clock: clock() + 2 * instants.DAY)
+        until(lambda: space.find_runs()["items"])
+        [run] = space.find_runs()["items"]
+        assert done(space.get_run(id=run["id"], wait=60))["merge"] == 1
 
 
 def test_the_health_report(space, days_pass):

@@ -14,7 +14,7 @@ from kg.pipeline.task import LeaseLost, OverBudget, Task
 from kg.settings import Settings
 
 POLL_SECONDS = 1.0
-_CHORE_SECONDS = 60.0
+CHORE_SECONDS = 60.0
 _LOOKED_AT = 20
 _LAST_WORDS_SECONDS = 2.0
 _log = logging.getLogger(__name__)
@@ -141,7 +141,7 @@ class Pipeline:
                     task.fail(f"the service failed ({type(error).__name__})", final=False)
 
     def _do_chores(self) -> None:
-        while not self._closing.wait(_CHORE_SECONDS):
+        while not self._closing.wait(CHORE_SECONDS):
             for chore in self._chores:
                 try:
                     chore()
