@@ -63,7 +63,7 @@ def duplicates(engine: Engine, samples: list[Fields]) -> None:
         counts = [door("get_stats", {})["counts"]["memory"] for door in spaces]
         spaces[1]("curate", {})
         wait_for_vectors(engine)
-        counts.append(spaces[1]("get_stats", {}).counts["memory"])
+        counts.append(spaces[1]("get_stats", {})["counts"]["memory"])
         sizes = [total + count for total, count in zip(sizes, counts, strict=True)]
         for shares, door in zip(recalls, spaces, strict=True):
             shares += _recall(door, sample["qa"], {each["tags"][0] for each in clean})

@@ -45,8 +45,9 @@ class InProcess:
             reply.text = b"".join(reply.chunks()).decode()
         return reply
 
-    def __call__(self, operation: str, fields: Fields) -> Any:
-        return self.perform(operation, fields).model_dump(mode="json")
+    def __call__(self, operation: str, fields: Fields) -> Fields:
+        reply: Fields = self.perform(operation, fields).model_dump(mode="json")
+        return reply
 
 
 class Connection:
