@@ -132,6 +132,17 @@ def test_indexes_beyond_the_memory_limit_are_dropped_and_come_back(endpoint, tmp
         assert len(space.engine.recall.indexes) == 1
 
 
+def test_a_small_space_does_not_push_out_an_index_that_is_larger_than_the_limit(tmp_path):
+    with opened(tmp_path, embedding_model="off", index_mb="1") as large:
+        recall, small = large.engine.recall, Space(large.engine)
+        for first_row in (0, 1000):
+            large.say(*(claim(f"Meter {first_row + n}", "status", value=n) for n in range(1000)))
+        index = recall.index(head := large.engine.head(large.name))
+        small.add_memories(memories=PETS)
+        assert index.size_in_bytes() > 10**6 and first(small, "dog")
+        assert recall.indexes.held(head) is index
+
+
 def test_with_no_model_too_the_index_of_what_another_process_erased_is_dropped(tmp_path, monkeypatch):
     monkeypatch.setattr(service, "SWEEP_SECONDS", 0.05)
     with opened(tmp_path, embedding_model="off") as space:

@@ -57,7 +57,9 @@ class Indexes:
             self._saved.save(index, heads[birth])
 
     def evict(self) -> None:
+        """The largest is not counted, or one search of a small space would drop an index that took minutes to build."""
         with self._lock:
-            excess = sum(each.size_in_bytes() for each in self._by_birth.values()) - self._most_bytes
-            while excess > 0 and len(self._by_birth) > 1:
-                excess -= self._by_birth.popitem(last=False)[1].size_in_bytes()
+            sizes = [each.size_in_bytes() for each in self._by_birth.values()]
+            while len(sizes) > 1 and sum(sizes) - max(sizes) > self._most_bytes:
+                self._by_birth.popitem(last=False)
+                del sizes[0]
