@@ -138,8 +138,8 @@ def test_a_small_space_does_not_push_out_an_index_that_is_larger_than_the_limit(
         for first_row in (0, 1000):
             large.say(*(claim(f"Meter {first_row + n}", "status", value=n) for n in range(1000)))
         index = recall.index(head := large.engine.head(large.name))
-        small.add_memories(memories=PETS)
-        assert index.size_in_bytes() > 10**6 and first(small, "dog")
+        small.add_memories(memories=[{"text": "Tea."}])
+        assert index.size_in_bytes() > 10**6 and first(small, "tea") == ["Tea."]
         assert recall.indexes.held(head) is index
 
 
